@@ -1,0 +1,1 @@
+"""Skin masks and per-frame metrics from video, while the light changes."""

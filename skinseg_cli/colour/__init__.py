@@ -1,0 +1,1 @@
+"""The prior, and the adaptive histograms of Sigal 2004."""

@@ -1,0 +1,1 @@
+"""One video through one method into its outputs, and many videos."""

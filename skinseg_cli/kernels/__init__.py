@@ -1,0 +1,1 @@
+"""The Numba loops, each behind a wrapper that checks and allocates."""

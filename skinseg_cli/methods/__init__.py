@@ -1,0 +1,1 @@
+"""The methods: a picture in, a mask out. Nothing here knows of files."""

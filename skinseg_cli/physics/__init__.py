@@ -1,0 +1,1 @@
+"""The physics of skin colour, after Störring and Granum."""

@@ -1,0 +1,98 @@
+"""The values that pass between the layers."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+
+class Encoding(Enum):
+    """How a picture's three planes hold colour: the luma weights of red and blue, and whether the range is full."""
+
+    BT601 = (0.299, 0.114, False)
+    BT601_FULL = (0.299, 0.114, True)
+    BT709 = (0.2126, 0.0722, False)
+    BT709_FULL = (0.2126, 0.0722, True)
+    GBR = (0.0, 0.0, True)  # green stands where luma would
+
+    @cached_property
+    def to_rgb(self) -> np.ndarray:
+        """The (3, 4) matrix that takes the planes' values, and a one, to R, G and B from 0 to 255, unclipped."""
+        if self is Encoding.GBR:
+            return np.array([[0, 0, 1, 0], [1, 0, 0, 0], [0, 1, 0, 0]], np.float32)
+        red, blue, full = self.value
+        green = 1 - red - blue
+        from_u, from_v = 2 * (1 - blue), 2 * (1 - red)
+        matrix = np.array([[1, 0, from_v], [1, -from_u * blue / green, -from_v * red / green], [1, from_u, 0]])
+        if not full:
+            matrix *= [255 / 219, 255 / 224, 255 / 224]
+        return np.column_stack([matrix, -matrix @ [0 if full else 16, 128, 128]]).astype(np.float32)
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """An upright 8-bit picture, kept in the decoder's own planes because converting costs more than segmenting.
+
+    Each plane is a writable, C-contiguous, two-dimensional uint8 array, whose rows may be padded past the
+    picture's width. Pixel (x, y) is `planes[0][y, x]` with `planes[1:][y >> chroma_shift, x >> chroma_shift]`.
+    """
+
+    planes: tuple[np.ndarray, np.ndarray, np.ndarray]
+    width: int
+    height: int
+    encoding: Encoding
+    chroma_shift: int  # 1 for 4:2:0, 0 for 4:4:4 and RGB
+    pixel_aspect: float = 1.0
+
+    @classmethod
+    def from_rgb(cls, rgb: np.ndarray) -> "Picture":
+        """From (height, width, 3) uint8."""
+        green, blue, red = (rgb[..., channel].copy() for channel in (1, 2, 0))
+        return cls((green, blue, red), rgb.shape[1], rgb.shape[0], Encoding.GBR, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A picture at its place in a video."""
+
+    picture: Picture
+    number: int
+    pts: int  # this and the duration are in units of the time base
+    duration: int
+    time_base: Fraction
+    damaged: bool = False
+    time_repaired: bool = False
+
+    @property
+    def seconds(self) -> float:
+        return self.pts * self.time_base.numerator / self.time_base.denominator
+
+
+class Stage(StrEnum):
+    """What a method did on a frame."""
+
+    STATIC = "static"
+    START = "start"  # the first frame
+    RESTART = "restart"  # after a cut, or after skin was lost or flooded the frame
+    SEARCHING = "searching"  # there is no skin to track yet
+    LEARNING = "learning"
+    TRACKING = "tracking"
+
+
+# Sigal 2004, eq. 4: the skin distribution's mean and deviation in H, S and V, and its two angles.
+PARAMETER_NAMES = ("t_h", "t_s", "t_v", "s_h", "s_s", "s_v", "theta", "phi")
+
+
+@dataclass(frozen=True, slots=True)
+class Segmentation:
+    """A method's answer for one picture."""
+
+    mask: np.ndarray  # (height, width) uint8, C-contiguous: 255 skin, 0 not
+    stage: Stage
+    cut: bool = False  # the first frame of a shot
+    parameters: np.ndarray | None = None  # as PARAMETER_NAMES; H, S and V from 0 to 1, angles in degrees
+    matte: np.ndarray | None = None  # like the mask, 0 to 255, where a soft matte was asked for
+    key_age: int | None = None  # frames since the guide ran, under the guided method
+    certainty: float | None = None  # 0 to 1: how far from the threshold the evidence for this mask lay

@@ -1,0 +1,1 @@
+"""Masks against labels: counts, sweeps and plots."""

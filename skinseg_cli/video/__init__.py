@@ -1,0 +1,1 @@
+"""Reading and writing pictures. Nothing here knows of skin."""
