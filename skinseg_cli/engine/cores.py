@@ -1,0 +1,34 @@
+"""How the machine's cores are shared among videos."""
+
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+
+_share: int | None = None
+
+
+def usable_cores() -> int:
+    """The cores this process may run on, within its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # no such file, or a quota of "max"
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+def default_workers() -> int:
+    """One video keeps about two cores busy, but not while it opens and closes: two cores get two workers."""
+    cores = usable_cores()
+    return max(min(cores, 2), cores // 2)
+
+
+def set_share(cores: int) -> None:
+    """Tell a worker how many cores are its own."""
+    global _share
+    _share = max(1, cores)
+
+
+def share() -> int:
+    """The cores that one video in this process may use."""
+    return _share or usable_cores()
