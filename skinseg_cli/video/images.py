@@ -1,0 +1,164 @@
+"""Still pictures and masks, however they were saved."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from skinseg_cli.errors import SkinsegError
+from skinseg_cli.video.info import MAX_SIDE, check_size
+from skinseg_cli.video.source import PICTURE_SUFFIXES
+
+__all__ = ["DONT_CARE", "PICTURE_SUFFIXES", "labelled_stills", "list_pictures", "read_image", "read_mask"]
+
+DONT_CARE = 128
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF", "TGA")  # none of these starts another program
+_LOSSY_FORMATS = {"JPEG", "MPO", "WEBP", "AVIF"}
+
+# Pillow warns of large pictures, which `check_size` refuses, and of odd metadata, which does not change the pixels.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def read_image(path: Path) -> np.ndarray:
+    """(height, width, 3) uint8 sRGB, turned upright, and black where it is transparent."""
+    with _opened(path) as image:
+        if image.mode.startswith(("I", "F")):
+            return np.dstack([_deep_grey(image)] * 3)
+        if not image.has_transparency_data:
+            return np.array(_in_srgb(image))
+        flat = Image.new("RGB", image.size)
+        flat.paste(_in_srgb(image), mask=image.convert("RGBA"))
+        return np.array(flat)
+
+
+def read_mask(path: Path) -> np.ndarray:
+    """(height, width) uint8 of 0, 255 and `DONT_CARE`, turned upright."""
+    with _opened(path) as image:
+        levels = _levels(image, path)
+        lossy = image.format in _LOSSY_FORMATS
+    if levels.max() == 1:
+        return levels * np.uint8(255)
+    mask = (levels >= 128) * np.uint8(255)
+    grey = levels - np.uint8(96) <= 64  # 96 to 160: the subtraction wraps
+    if grey.any():
+        mask[_dont_care(levels, grey, lossy)] = DONT_CARE
+    return mask
+
+
+def list_pictures(folder: Path) -> list[Path]:
+    """The pictures directly in a folder, by name, without hidden files."""
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise SkinsegError(f"{folder}: {error.strerror}") from error
+    return [path for path in paths if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".")]
+
+
+def labelled_stills(folder: Path) -> list[tuple[Path, Path]]:
+    """Each picture in `folder/images` with the mask of the same stem in `folder/masks`."""
+    images, masks = (_by_stem(folder / name) for name in ("images", "masks"))
+    if not images:
+        raise SkinsegError(f"{folder / 'images'}: holds no pictures")
+    if unmasked := images.keys() - masks.keys():
+        raise SkinsegError(f"{images[min(unmasked)]}: has no mask of the same name in {folder / 'masks'}")
+    if strays := masks.keys() - images.keys():
+        raise SkinsegError(f"{masks[min(strays)]}: has no picture of the same name in {folder / 'images'}")
+    return [(image, masks[stem]) for stem, image in images.items()]
+
+
+def _by_stem(folder: Path) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in list_pictures(folder):
+        if found.setdefault(path.stem, path) is not path:
+            raise SkinsegError(f"{path}: has the same name as {found[path.stem].name}; keep one of them")
+    return found
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        if path.exists() and not path.is_file():
+            raise SkinsegError(f"{path}: not a file")
+        with Image.open(path, formats=_FORMATS) as image:
+            check_size(path, *image.size)
+            image.load()
+            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+                ImageOps.exif_transpose(image, in_place=True)
+            yield image
+    except Image.DecompressionBombError as error:
+        raise SkinsegError(f"{path}: larger than the limit of {MAX_SIDE} pixels a side") from error
+    except Image.UnidentifiedImageError as error:
+        raise SkinsegError(f"{path}: {'not a picture' if path.stat().st_size else 'the file is empty'}") from error
+    except (OSError, SyntaxError, ValueError) as error:  # Pillow raises all three for a broken file
+        reason = getattr(error, "strerror", None) or f"the picture is truncated or damaged ({error})"
+        raise SkinsegError(f"{path}: {reason}") from error
+
+
+def _in_srgb(image: Image.Image) -> Image.Image:
+    """Phones save Display P3 and cameras Adobe RGB, in which skin has other numbers."""
+    profile = image.info.get("icc_profile")
+    if image.mode not in {"RGB", "CMYK"}:
+        image = image.convert("RGB")
+    if profile and b"sRGB" not in profile:
+        from PIL import ImageCms
+
+        try:
+            return (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB")
+                or image
+            )
+        except ImageCms.PyCMSError:  # a grey or broken profile, which viewers ignore too
+            pass
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _deep_grey(image: Image.Image) -> np.ndarray:
+    """Pillow would clip 16-bit and floating-point grey instead of scaling it."""
+    values = np.asarray(image)
+    scaled = values * 255 + 0.5 if image.mode == "F" and values.max() <= 1 else values
+    return (scaled / 256 if scaled.max() >= 256 else scaled).clip(0, 255).astype(np.uint8)
+
+
+def _levels(image: Image.Image, path: Path) -> np.ndarray:
+    """How strongly each pixel is marked, from 0 to 255."""
+    if image.mode.startswith(("I", "F")):
+        return _deep_grey(image)
+    if image.mode in {"1", "L"} and not image.has_transparency_data:
+        return np.asarray(image.convert("L"))
+    red, green, blue, alpha = np.moveaxis(np.asarray(image.convert("RGBA")), -1, 0)
+    levels = np.maximum(np.maximum(red, green), blue)
+    if alpha.min() < 255:
+        shown = levels[alpha > 0]
+        if shown.size == 0 or np.ptp(shown) == 0:  # one paint on a clear layer, or a mask kept in the alpha channel
+            return (alpha >= min(128, alpha.max() // 2 + 1)) * np.uint8(255)
+        levels = np.where(alpha >= 128, levels, np.uint8(0))
+    coloured = levels - np.minimum(np.minimum(red, green), blue) > 48
+    if not coloured.any():
+        return levels
+    if image.format in _LOSSY_FORMATS:  # colour is stored at half the resolution, brightness in full
+        levels = np.asarray(image.convert("L"))
+        return (levels > np.median(levels[coloured]) / 2) * np.uint8(255)
+    # Labelling tools paint a class in a colour of their own, often the dark red (128, 0, 0).
+    hues = ((red == levels) + 2 * (green == levels) + 4 * (blue == levels))[coloured]
+    if np.ptp(hues) or levels.min() > 48:
+        raise SkinsegError(f"{path}: has several colours; a mask is white, or one colour, on black")
+    paint = levels[coloured].max()
+    return np.where(coloured, (levels > paint // 2) * np.uint8(255), levels)
+
+
+def _dont_care(levels: np.ndarray, grey: np.ndarray, lossy: bool) -> np.ndarray:
+    """Which of the mid-grey pixels were meant as such, and are not an edge blurred by compression or a soft brush."""
+    exact = (levels == 127) | (levels == 128)
+    if not lossy and np.array_equal(exact, (levels > 0) & (levels < 255)):
+        return exact
+    # A blurred edge crosses mid-grey in a line. An area meant as grey holds a whole 2x2 block of nearly one level.
+    near = levels - np.uint8(116) <= 24
+    blocks = near[:-1, :-1] & near[1:, :-1] & near[:-1, 1:] & near[1:, 1:]
+    reach = np.pad(blocks, 3)
+    height, width = levels.shape
+    beside = np.logical_or.reduce([reach[y : y + height, x : x + width] for y in range(6) for x in range(6)])
+    return beside & (levels - np.uint8(64) < 128)
