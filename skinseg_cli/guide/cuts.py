@@ -1,0 +1,23 @@
+"""Finding the first frame of each shot."""
+
+import numpy as np
+
+from skinseg_cli.kernels.cuts import distance, sketch
+from skinseg_cli.records import Picture
+
+# A cut is a jump of at least this much, plus a multiple of the usual change, which fast motion raises.
+_JUMP, _TIMES_USUAL = 0.4, 2.0
+
+
+class CutFinder:
+    def __init__(self) -> None:
+        self._previous: np.ndarray | None = None
+        self._usual = 0.0
+
+    def is_cut(self, picture: Picture) -> bool:
+        previous, self._previous = self._previous, sketch(picture)
+        if previous is None:
+            return True
+        change, bar = distance(previous, self._previous), _JUMP + _TIMES_USUAL * self._usual
+        self._usual += 0.4 * (min(change, bar / 2) - self._usual)
+        return change > bar

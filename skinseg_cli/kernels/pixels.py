@@ -1,0 +1,177 @@
+"""Reading a picture's pixels: as RGB, as a sample, and summed under a mask."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from skinseg_cli.kernels.jit import kernel
+from skinseg_cli.records import Picture
+
+MAX_PROBES = 60_000  # a sample looks at no more pixels than this, however scarce the ones it wants
+_SUM_SCALE = 1024  # colours are summed as integers, which is exact and lets the loop vectorise
+
+
+class SkinSummary(NamedTuple):
+    pixels: int
+    mean_rgb: tuple[float, float, float]
+    box: tuple[int, int, int, int]  # x, y, width, height
+
+
+def to_rgb(picture: Picture) -> np.ndarray:
+    """The picture as (height, width, 3) uint8."""
+    rgb = np.empty((picture.height, picture.width, 3), np.uint8)
+    _to_rgb(*picture.planes, picture.chroma_shift, picture.encoding.to_rgb, rgb)
+    return rgb
+
+
+def summarise(picture: Picture, mask: np.ndarray) -> SkinSummary | None:
+    """The count, mean colour and bounding box of every masked pixel, or None if there is none."""
+    if mask.shape != (picture.height, picture.width):
+        raise ValueError(f"a mask of {mask.shape} for a picture of {(picture.height, picture.width)}")
+    sums = np.zeros(4, np.int64)
+    box = _sum_under(*picture.planes, picture.chroma_shift, picture.encoding.to_rgb, mask, sums)
+    red, green, blue, pixels = sums.tolist()
+    if not pixels:
+        return None
+    scale = pixels * _SUM_SCALE
+    return SkinSummary(pixels, (red / scale, green / scale, blue / scale), box)
+
+
+def sample(picture: Picture, labels: np.ndarray, wanted: int, limit: int) -> np.ndarray:
+    """The plane values, (count, 3) uint8, of about `limit` pixels, evenly spread where `labels` is `wanted`.
+
+    The uint8 labels cover the picture, at any resolution.
+    """
+    area = picture.width * picture.height
+    stretch = area / labels.size
+    step = math.sqrt(max(stretch * _count(labels, wanted) / limit, area / MAX_PROBES, 1))
+    found = np.empty((math.ceil(picture.width / step + 1) * math.ceil(picture.height / step + 1), 3), np.uint8)
+    count = _sample(*picture.planes, picture.chroma_shift, picture.width, picture.height, labels, wanted, step, found)
+    return found[:count]
+
+
+def sample_rgb(picture: Picture, mask: np.ndarray, limit: int) -> np.ndarray:
+    """About `limit` masked pixels, as (count, 3) uint8 RGB."""
+    matrix = picture.encoding.to_rgb
+    rgb = sample(picture, mask, 255, limit) @ matrix[:, :3].T + (matrix[:, 3] + 0.5)
+    return rgb.clip(0, 255).astype(np.uint8)
+
+
+@kernel
+def _count(labels: np.ndarray, wanted: int) -> int:
+    """An estimate, from at most some 64 rows."""
+    skip, count = 1 + labels.shape[0] // 64, 0
+    for y in range(skip // 2, labels.shape[0], skip):
+        row = labels[y]
+        for x in range(len(row)):
+            count += row[x] == np.uint8(wanted)
+    return count * skip
+
+
+@kernel
+def _sample(
+    first: np.ndarray,
+    second: np.ndarray,
+    third: np.ndarray,
+    shift: int,
+    width: int,
+    height: int,
+    labels: np.ndarray,
+    wanted: int,
+    step: float,
+    found: np.ndarray,
+) -> int:
+    count, stride, label_scale = 0, int(step * 65536), (labels.shape[1] << 24) // width
+    for row in range(int(height / step + 0.5)):
+        y = min(int((row + 0.5) * step), height - 1)
+        marks = labels[y * labels.shape[0] // height]
+        # Rows start out of step with each other, or a striped picture would be sampled on one stripe.
+        for position in range(row * 40503 % 65536 * stride >> 16, width << 16, stride):
+            x = position >> 16
+            if marks[np.uint64(x * label_scale >> 24)] == wanted:
+                found[count, 0] = first[y, x]
+                found[count, 1] = second[y >> shift, x >> shift]
+                found[count, 2] = third[y >> shift, x >> shift]
+                count += 1
+    return count
+
+
+@kernel
+def _full_width(row: np.ndarray, shift: int, start: int, stop: int, spare: np.ndarray) -> np.ndarray:
+    """A chroma row's values under the pixels from `start`, which is even, to `stop`."""
+    if not shift:
+        return row[start:stop]
+    half = row[start >> 1 : (stop + 1) >> 1]
+    for x in range(len(half)):
+        spare[2 * x] = spare[2 * x + 1] = half[x]
+    return spare[: stop - start]
+
+
+@kernel
+def _channel(weights: tuple[float, float, float, float], first: int, second: int, third: int) -> np.float32:
+    value = weights[0] * np.float32(first) + weights[1] * np.float32(second) + weights[2] * np.float32(third)
+    return min(max(np.float32(value + weights[3]), np.float32(0)), np.float32(255))
+
+
+@kernel
+def _to_rgb(
+    first: np.ndarray, second: np.ndarray, third: np.ndarray, shift: int, matrix: np.ndarray, rgb: np.ndarray
+) -> None:
+    height, width, _ = rgb.shape
+    spare = np.empty((2, width + 1), np.uint8)
+    for y in range(height):
+        b = _full_width(second[y >> shift], shift, 0, width, spare[0])
+        c = _full_width(third[y >> shift], shift, 0, width, spare[1])
+        for channel in range(3):
+            weights = (matrix[channel, 0], matrix[channel, 1], matrix[channel, 2], matrix[channel, 3])
+            for x in range(width):
+                rgb[y, x, channel] = _channel(weights, first[y, x], b[x], c[x]) + 0.5
+
+
+@kernel
+def _sum_under(
+    first: np.ndarray,
+    second: np.ndarray,
+    third: np.ndarray,
+    shift: int,
+    matrix: np.ndarray,
+    mask: np.ndarray,
+    sums: np.ndarray,
+) -> tuple[int, int, int, int]:
+    height, width = mask.shape
+    spare, columns = np.empty((2, width + 1), np.uint8), np.zeros(width, np.uint8)
+    top, bottom, left, right = height, 0, 0, width
+    for y in range(height):
+        marks, seen = mask[y], np.uint8(0)
+        for x in range(width):
+            columns[x] |= marks[x]
+            seen = np.uint8(seen | marks[x])
+        if seen:
+            top, bottom = min(top, y), y + 1
+    while left < right and not columns[left]:
+        left += 1
+    while left < right and not columns[right - 1]:
+        right -= 1
+
+    start = left & ~1
+    to_red = (matrix[0, 0], matrix[0, 1], matrix[0, 2], matrix[0, 3])
+    to_green = (matrix[1, 0], matrix[1, 1], matrix[1, 2], matrix[1, 3])
+    to_blue = (matrix[2, 0], matrix[2, 1], matrix[2, 2], matrix[2, 3])
+    half = np.float32(0.5)
+    for y in range(top, bottom):
+        marks, a = mask[y, start:right], first[y, start:right]
+        b = _full_width(second[y >> shift], shift, start, right, spare[0])
+        c = _full_width(third[y >> shift], shift, start, right, spare[1])
+        red = green = blue = pixels = np.uint32(0)  # a row of 16384 white pixels just fits
+        for x in range(len(marks)):
+            scale = np.float32(_SUM_SCALE) if marks[x] else np.float32(0)
+            red = np.uint32(red + np.uint32(np.int32(_channel(to_red, a[x], b[x], c[x]) * scale + half)))
+            green = np.uint32(green + np.uint32(np.int32(_channel(to_green, a[x], b[x], c[x]) * scale + half)))
+            blue = np.uint32(blue + np.uint32(np.int32(_channel(to_blue, a[x], b[x], c[x]) * scale + half)))
+            pixels = np.uint32(pixels + np.uint32(marks[x] != 0))
+        sums[0] += red
+        sums[1] += green
+        sums[2] += blue
+        sums[3] += pixels
+    return left, top, right - left, bottom - top

@@ -1,0 +1,35 @@
+"""From each pixel's evidence to the mask and the matte."""
+
+import numpy as np
+
+from skinseg_cli.config import Config
+from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, STEPS_PER_NAT
+from skinseg_cli.kernels.regions import RegionFilter, agree_with
+
+SOLID_AT = 2.0  # log odds beyond which the matte is black or white
+_FEATHER = 1 / 500  # of the picture's mean side
+
+
+def _matte_levels() -> np.ndarray:
+    """The probability for each byte of evidence, stretched to be solid where it is sure."""
+    log_odds = (np.arange(256) + 0.5 - EVIDENCE_ZERO) / STEPS_PER_NAT
+    return (127.5 + 127.5 * np.tanh(log_odds / 2) / np.tanh(SOLID_AT / 2)).clip(0, 255).round().astype(np.uint8)
+
+
+class Finisher:
+    def __init__(self, config: Config, *, soft: bool) -> None:
+        self._filter = RegionFilter(config.min_region, config.max_hole)
+        self._levels = _matte_levels() if soft else None
+
+    def mask(self, evidence: np.ndarray) -> np.ndarray:
+        return self._filter(evidence)
+
+    def matte(self, mask: np.ndarray, evidence: np.ndarray) -> np.ndarray | None:
+        """None unless a soft matte was asked for. A slight feather hides the steps of subsampled colour."""
+        if self._levels is None:
+            return None
+        import cv2
+
+        sigma = max(_FEATHER * mask.size**0.5, 1.0)
+        side = 2 * round(2 * sigma) + 1
+        return cv2.GaussianBlur(cv2.LUT(agree_with(mask, evidence), self._levels), (side, side), sigma)
