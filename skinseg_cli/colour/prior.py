@@ -1,7 +1,6 @@
 """The prior: what colours skin and background have in photographs at large (Sigal 2004, section 4.1)."""
 
 import zipfile
-import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,8 +13,6 @@ BINS = 32
 FORMAT_VERSION = 1
 MAX_BYTES = 1024 * 1024  # packed or unpacked; a prior takes a quarter of this
 BUNDLED = Path(__file__).parents[1] / "data" / "prior.npz"
-
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, MemoryError, RuntimeError, TypeError, ValueError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +53,9 @@ def _read(path: Path) -> Prior:
             prior = Prior(skin, background, float(arrays["K"]), float(arrays["p_fg"]))
     except OSError as error:
         raise SkinsegError(f"{path}: {error.strerror or error}") from error
-    except _DAMAGE as error:
+    except SkinsegError:
+        raise
+    except Exception as error:  # zipfile, zlib and NumPy raise a dozen kinds between them
         raise SkinsegError(f"{path}: damaged, or not a prior that train-prior wrote") from error
     if not 0 < prior.K < np.inf:
         raise SkinsegError(f"{path}: K is {prior.K}; expected a number above 0")
