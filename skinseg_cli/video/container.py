@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import av
 from av.container import InputContainer
@@ -23,7 +24,6 @@ _OPTIONS = {
     "protocol_whitelist": "file,pipe",
     "pattern_type": "none",  # a percent sign is part of the name
     "fflags": "-genpts",  # PyAV would have FFmpeg invent timestamps, in the wrong order where there are B-frames
-    "flv_full_metadata": "1",
 }
 DECODER_OPTIONS = {"max_pixels": str((MAX_SIDE + 128) ** 2)}  # decoders pad the picture
 
@@ -51,14 +51,14 @@ def input_url(path: Path, name: str) -> str:
 
 
 @contextmanager
-def open_container(url: str, name: str) -> Iterator[InputContainer]:
+def open_container(url: str | IO[bytes], name: str, excuse: str | None = None) -> Iterator[InputContainer]:
+    """`excuse` is the reason to give if it does not open."""
     try:
         container = av.open(url, "r", options=DECODER_OPTIONS, container_options=_OPTIONS, metadata_errors="replace")
     except av.error.ArgumentError as error:  # what the list of formats answers
         raise SkinsegError(f"{name}: not a video; playlists and text are not read") from error
     except av.FFmpegError as error:
-        reason = error.strerror if isinstance(error, PermissionError) else "not a video, or too damaged to open"
-        raise SkinsegError(f"{name}: {reason}") from error
+        raise SkinsegError(f"{name}: {excuse or 'not a video, or truncated or damaged too badly to open'}") from error
     with container:
         yield container
 

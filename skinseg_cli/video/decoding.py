@@ -1,11 +1,9 @@
-"""Frames in order and in time, with a stand-in for each one that damage took away."""
+"""The decoder's frames, with what went wrong on the way to each."""
 
 import os
 from collections import deque
 from collections.abc import Iterator
-from fractions import Fraction
-from itertools import chain, pairwise
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import av
 from av import VideoFrame
@@ -14,20 +12,81 @@ from av.video.stream import VideoStream
 
 from skinseg_cli.video.container import DECODER_OPTIONS
 
+_MAX_THREADS = 6  # each holds a frame and its tables, and more would outrun the stages that follow
 
-class Decoded(NamedTuple):
+
+@dataclass(slots=True)
+class Decoded:
     frame: VideoFrame
-    stamp: int | None
-    damaged: bool
+    stamp: int | None  # the source's timestamp
+    duration: int  # 0 where the source gives none
+    damaged: bool = False  # the decoder concealed part of it
+    refused: int = 0  # how many packets just before it could not be decoded
+    suspect: bool = False  # there is some sign of damage in it or just before it
 
 
-def decode(container: InputContainer, stream: VideoStream, threads: int) -> Iterator[VideoFrame]:
-    codec = stream.codec_context
-    codec.options = dict(DECODER_OPTIONS)
-    codec.thread_type = "FRAME"
-    codec.thread_count = min(threads or os.cpu_count() or 1, 4)
-    for packet in container.demux(stream):
+class Decoder:
+    """Reads on past damage. What it saw of the packets tells afterwards which frames are missing."""
+
+    def __init__(self, container: InputContainer, stream: VideoStream, threads: int) -> None:
+        self._container, self._stream = container, stream
+        codec = stream.codec_context
+        codec.options = dict(DECODER_OPTIONS)
+        # Threads that share a frame by slices cost more CPU than they save, and conceal damage less well.
+        codec.thread_type = "FRAME"
+        codec.thread_count = min(threads or os.cpu_count() or 1, _MAX_THREADS)
+        self.stamps: deque[int] = deque(maxlen=1024)  # of the latest packets, since the clock last started again
+        self.opening: int | None = None  # the first packet's timestamp, if a frame should come of it
+        self.owed = 0  # packets for which no frame has come
+        self.cut_short = False  # the data ended inside a packet
+        self.failure: str | None = None  # why the demuxer gave up
+
+    def __iter__(self) -> Iterator[Decoded]:
+        codec = self._stream.codec_context
+        by_dts = self._container.format.name == "avi"  # it stores no other, and FFmpeg's guess fails on packed B-frames
+        refused, suspect, damaged = 0, False, deque[int | None](maxlen=32)
+        for packet in self._packets():
+            if packet is not None and packet.is_corrupt:
+                suspect = True
+                damaged.append(packet.pts)
+            try:
+                frames = codec.decode(packet)
+            except av.FFmpegError:
+                refused, suspect = refused + 1, True
+                damaged.append(packet.pts if packet is not None and codec.thread_count == 1 else None)
+                continue
+            for frame in frames:
+                pts = frame.pts
+                broken = frame.is_corrupt or (pts is not None and pts in damaged)
+                stamp = frame.dts if pts is None or by_dts else pts
+                self.owed -= 1
+                yield Decoded(frame, stamp, frame.duration, broken, refused, suspect or broken)
+                refused, suspect = 0, False
+
+    def forget_stamps(self) -> None:
+        """For a stream whose timestamps mean nothing."""
+        self.stamps, self.opening = deque(maxlen=0), None
+
+    def _packets(self) -> Iterator[av.Packet | None]:
+        """Each packet of the stream, then the None that drains the decoder."""
+        stamps, last_dts = self.stamps, None
         try:
-            yield from codec.decode(packet)
-        except av.FFmpegError:
-            continue
+            for count, packet in enumerate(self._container.demux(self._stream)):
+                if not packet.size:  # this would drain the decoder early
+                    continue
+                pts, dts = packet.pts, packet.dts
+                if dts is not None:
+                    if last_dts is not None and dts < last_dts:
+                        stamps.clear()
+                    last_dts = dts
+                if not packet.is_discard:  # an edit list hides it
+                    self.owed += 1
+                    if (stamp := dts if pts is None else pts) is not None:
+                        stamps.append(stamp)
+                    if not count and packet.is_keyframe:
+                        self.opening = pts
+                self.cut_short = packet.is_corrupt
+                yield packet
+        except av.FFmpegError as error:
+            self.failure = error.strerror
+        yield None

@@ -102,11 +102,11 @@ class Converter:
         matrix = self._matrix(frame)
         shift = int(grey or (not rgb and layout.chroma_height(4) < 4))
         if frame.color_trc in _HDR_TRANSFERS or frame.color_primaries in _WIDE_PRIMARIES:
-            from skinseg_cli.video.tone import ToneMapper
+            from skinseg_cli.video.tone import to_standard
 
-            mapper = ToneMapper(frame.color_trc, frame.color_primaries, *self._stored_size)
+            tags = frame.color_trc, frame.color_primaries
             deep = partial(self._reformatted, "yuv420p10le", np.uint16, matrix, full, _BT2020, False)
-            return _Plan(lambda frame: mapper.to_standard(deep(frame)), Encoding.BT709, 1)
+            return _Plan(lambda frame: to_standard(deep(frame), *tags), Encoding.BT709, 1)
         same_size = (frame.width, frame.height) == self._stored_size
         if rgb:
             return _Plan(partial(self._reformatted, "gbrp", np.uint8, _RGB, True, _RGB, True), Encoding.GBR, 0)
