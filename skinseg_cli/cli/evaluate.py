@@ -1,0 +1,90 @@
+"""`skinseg evaluate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_option, worker_options
+from skinseg_cli.cli.scoring_options import Floors, check_floors, echo_json, note_unlabelled, scoring_options
+
+if TYPE_CHECKING:
+    from skinseg_cli.config import Config
+
+
+@click.command("evaluate")
+@click.argument("paths", metavar="CLIPS...", nargs=-1, required=True, type=PATH)
+@scoring_options
+@click.option("--against", type=click.Choice(["guided", "paper", "static"]), help="Set this method's scores beside.")
+@click.option(
+    "--masks",
+    is_flag=False,
+    flag_value="",
+    metavar="[PATH]",
+    help="Score another tool's masks: a video, or a folder of NAME.EXT. Without PATH, CLIPS are the masks.",
+)
+@config_options
+@worker_options
+@quiet_option
+def evaluate(
+    paths: tuple[Path, ...],
+    labels: Path | None,
+    as_json: bool,
+    plots: Path | None,
+    floors: Floors,
+    force: bool,
+    against: str | None,
+    masks: str | None,
+    config: Config,
+    jobs: int | None,
+    scheduler: str | None,
+    quiet: bool,
+) -> None:
+    """Score masks against labelled frames.
+
+    CLIPS are videos, stills, or folders of them. A label is 255 for skin, 0 for not skin and 128 for don't care. A
+    folder may hold its own, as clips/ and labels/ or as images/ and masks/. Without labels, only the share of pixels
+    marked and the flicker are measured.
+    """
+    from dataclasses import replace
+
+    import msgspec
+
+    from skinseg_cli.files import check_output
+    from skinseg_cli.scoring import evaluation, tables
+    from skinseg_cli.scoring.clips import find_clips
+    from skinseg_cli.scoring.tally import Workers
+    from skinseg_cli.scoring.tuned_file import named_files
+
+    clips = find_clips(paths, labels, Path(masks) if masks else None)
+    if masks == "":
+        if against:
+            raise click.UsageError("--against needs the clips as well as the masks: CLIPS --masks PATH")
+        clips = [replace(clip, masks=clip.path) for clip in clips]
+    if plots:
+        from skinseg_cli.scoring import gallery
+
+        inputs = [*named_files(config).values(), *(file for clip in clips for file in clip.files)]
+        for path in gallery.gallery_files(plots, clips):
+            check_output(path, force=force, inputs=inputs)
+    with progress_bar(len(clips) * (2 if against else 1), "clip", quiet=quiet) as advance:
+        result = evaluation.evaluate(
+            clips,
+            config if masks is None else None,
+            against=msgspec.structs.replace(config, method=against) if against else None,
+            keep_evidence=bool(plots),
+            workers=Workers(jobs, scheduler, advance),
+        )
+    if plots:
+        gallery.draw_gallery(plots, result)
+    if as_json:
+        echo_json(result.as_json())
+    else:
+        click.echo(tables.scores_table(result.scores))
+        if result.against:
+            click.echo("\n" + tables.comparison_table(result.scores, result.against))
+    if not quiet:
+        note_unlabelled([clip.name for clip in clips if not clip.labels], "only marked and flicker are measured")
+    check_floors(result.scores.mean, floors)

@@ -1,0 +1,73 @@
+"""What `evaluate` and `tune-alpha` share: where the labels are, how results are printed, and the gate for CI."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from skinseg_cli.cli.options import PATH, Command
+from skinseg_cli.errors import SkinsegError
+from skinseg_cli.scoring.metrics import METRICS
+
+Floors = Sequence[tuple[str, float]]
+
+
+def scoring_options(command: Command) -> Command:
+    """Add --labels, --json, --plots, --fail-under and --force."""
+    options = (
+        click.option("--labels", type=PATH, metavar="DIR", help="Labels, as DIR/NAME/FRAME.png."),
+        click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
+        click.option("--plots", type=PATH, metavar="DIR", help="Draw the paper's figures into this folder."),
+        click.option(
+            "--fail-under",
+            "floors",
+            multiple=True,
+            callback=_parse_floors,
+            metavar="METRIC=VALUE",
+            help="Exit 1 if a mean is lower, as in f1=0.8. May be repeated.",
+        ),
+        click.option("--force", is_flag=True, help="Replace existing outputs."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def echo_json(document: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(document, indent=2, allow_nan=False))
+
+
+def note_unlabelled(names: Sequence[str], consequence: str) -> None:
+    from skinseg_cli.scoring.tables import printable
+
+    if names:
+        more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+        click.echo(f"No labels for {printable(', '.join(names[:5]))}{more}: {consequence}.", err=True)
+
+
+def check_floors(means: Mapping[str, float | None], floors: Floors) -> None:
+    """A figure that could not be measured does not pass."""
+    failures = []
+    for metric, floor in floors:
+        if (value := means[metric]) is None:
+            failures.append(f"no label gives {metric}, which must reach {floor:g}")
+        elif value < floor:
+            failures.append(f"mean {metric} is {math.floor(value * 1e4) / 1e4:.4f}, under {floor:g}")
+    if failures:
+        raise SkinsegError("; ".join(failures))
+
+
+def _parse_floors(context: click.Context, option: click.Parameter, given: Sequence[str]) -> Floors:
+    floors = []
+    for text in given:
+        name, _, value = text.partition("=")
+        metric = name.strip().lower().replace("-", "_")
+        if metric not in METRICS or not value:
+            raise click.BadParameter(f"'{text}' is not METRIC=VALUE; the metrics are {', '.join(METRICS)}")
+        floor = click.FLOAT.convert(value, option, context)
+        if not math.isfinite(floor):
+            raise click.BadParameter(f"'{value}' is not a finite number")
+        floors.append((metric, floor))
+    return floors

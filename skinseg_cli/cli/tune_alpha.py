@@ -1,0 +1,97 @@
+"""`skinseg tune-alpha`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_option, worker_options
+from skinseg_cli.cli.scoring_options import Floors, check_floors, echo_json, note_unlabelled, scoring_options
+from skinseg_cli.scoring.metrics import METRICS
+
+if TYPE_CHECKING:
+    from skinseg_cli.config import Config
+
+
+def _parse_values(context: click.Context, option: click.Parameter, text: str | None) -> list[float]:
+    return [] if text is None else [click.FLOAT.convert(value, option, context) for value in text.split(",")]
+
+
+@click.command("tune-alpha")
+@click.argument("paths", metavar="CLIPS...", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", type=PATH, metavar="TUNED.yaml", help="Write the best settings, for -c.")
+@scoring_options
+@click.option(
+    "--sweep",
+    type=click.Choice(["alpha", "K", "n"], case_sensitive=False),
+    metavar="alpha|K|n",
+    default="alpha",
+    help="What to vary.  [default: alpha, which is a_fg and then a_bg]",
+)
+@click.option("--step", type=float, help="The step of a_fg and a_bg, 0.001 to 1.  [default: 0.05]")
+@click.option("--values", callback=_parse_values, metavar="A,B,...", help="Try these values instead.")
+@click.option(
+    "--metric",
+    type=click.Choice(METRICS, case_sensitive=False),
+    default="trace",
+    show_default=True,
+    help="The mean to make highest.",
+)
+@config_options
+@worker_options
+@quiet_option
+def tune_alpha(
+    paths: tuple[Path, ...],
+    output: Path | None,
+    labels: Path | None,
+    as_json: bool,
+    plots: Path | None,
+    floors: Floors,
+    force: bool,
+    sweep: str,
+    step: float | None,
+    values: list[float],
+    metric: str,
+    config: Config,
+    jobs: int | None,
+    scheduler: str | None,
+    quiet: bool,
+) -> None:
+    """Find the adaptation rates that score best.
+
+    Sweeps a_fg with a_bg at 0, then a_bg with the best a_fg, as in section 7 of Sigal 2004, and checks the gain on
+    clips left out of the choice. CLIPS and their labels are as for evaluate.
+    """
+    from skinseg_cli.files import check_output
+    from skinseg_cli.scoring.clips import find_clips
+    from skinseg_cli.scoring.sweep import make_grid, tune
+    from skinseg_cli.scoring.tables import tuning_table
+    from skinseg_cli.scoring.tally import Workers
+    from skinseg_cli.scoring.tuned_file import named_files, write_tuned
+
+    grid = make_grid(config, sweep, step, values)
+    clips = find_clips(paths, labels)
+    figures = [plots / f"{key}.png" for key in grid] if plots else []
+    inputs = [*named_files(config).values(), *(file for clip in clips for file in clip.files)]
+    if config_file := click.get_current_context().params["config_file"]:
+        inputs.append(config_file)
+    for path in filter(None, (output, *figures)):
+        check_output(path, force=force, inputs=inputs)
+    with progress_bar(sum(bool(clip.labels) for clip in clips) * (len(grid) + 1), "pass", quiet=quiet) as advance:
+        tuning = tune(clips, config, grid, metric, Workers(jobs, scheduler, advance))
+    if plots:
+        from skinseg_cli.scoring.plots import plot_curve
+
+        for path, curve in zip(figures, tuning.curves, strict=True):
+            plot_curve(path, curve)
+    if output:
+        write_tuned(output, tuning)
+    if as_json:
+        echo_json(tuning.as_json())
+    else:
+        click.echo(tuning_table(tuning))
+    if not quiet:
+        note_unlabelled([clip.name for clip in clips if not clip.labels], "left out of the sweep")
+    check_floors(tuning.best.mean, floors)

@@ -1,0 +1,101 @@
+"""The search for the best settings: Sigal 2004, section 7."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from skinseg_cli.colour.prior import load_prior
+from skinseg_cli.config import Config, load_config
+from skinseg_cli.errors import SkinsegError, UsageError
+from skinseg_cli.scoring.clips import Clip
+from skinseg_cli.scoring.metrics import TITLES
+from skinseg_cli.scoring.scores import Figures, difference
+from skinseg_cli.scoring.tally import Job, Workers, score_settings
+from skinseg_cli.scoring.tuning import Curve, Trial, Tuning
+
+Grid = Mapping[str, Sequence[float]]  # the values of each key, in the order that the keys are swept
+
+SETTINGS_PER_PASS = 24  # each holds its own histograms, so this bounds the memory
+WINDOWS = (4, 6, 8, 10, 15, 20, 30, 45, 60)
+
+
+def make_grid(config: Config, sweep: str = "alpha", step: float | None = None, values: Sequence[float] = ()) -> Grid:
+    """`sweep` is alpha, for a_fg and then a_bg, or K or n. `values` replace the usual ones."""
+    if step is not None and (values or sweep != "alpha"):
+        raise UsageError("--step spaces a_fg and a_bg; for K, n or chosen values, give --values alone")
+    keys = ("a_fg", "a_bg") if sweep == "alpha" else (sweep,)
+    if values:
+        return {key: sorted({getattr(load_config(None, **{key: value}), key) for value in values}) for key in keys}
+    if sweep == "n":
+        return {"n": sorted({*WINDOWS, config.n})}
+    if sweep == "K":
+        middle = _threshold(config)
+        around = (float(f"{middle * 2 ** (halves / 2):.3g}") for halves in range(-8, 9) if halves)
+        return make_grid(config, "K", values=[middle, *around])
+    step = 0.05 if step is None else step
+    if not 0.001 <= step <= 1:
+        raise UsageError(f"--step is {step:g}; expected 0.001 to 1")
+    steps = sorted({min(1.0, round(place * step, 9)) for place in range(math.ceil(1 / step) + 1)})
+    return dict.fromkeys(keys, steps)
+
+
+def tune(
+    clips: Sequence[Clip], config: Config, grid: Grid, metric: str = "trace", workers: Workers | None = None
+) -> Tuning:
+    """Sweep each key in turn, keeping the best of those before. `config` holds the defaults to beat."""
+    runner = _Runner([clip for clip in clips if clip.labels], workers or Workers())
+    if not runner.clips:
+        raise SkinsegError("there are no labels to tune on; --labels names their folder")
+    defaults = replace(config, K=_threshold(config)) if "K" in grid else config
+    current = replace(defaults, a_bg=0.0) if "a_bg" in grid else defaults
+    curves = []
+    for key, values in grid.items():
+        configs = [replace(current, **{key: value}) for value in values]
+        baseline, *trials = runner.trials([defaults, *configs])
+        if baseline.mean[metric] is None:
+            raise SkinsegError(f"no label holds the classes that the {TITLES[metric]} needs, so it cannot be tuned for")
+        curves.append(Curve(key, trials, metric, getattr(defaults, key)))
+        current = curves[-1].best.config
+    return Tuning(curves, baseline, _held_out_gains(runner, curves, baseline, metric))
+
+
+def _held_out_gains(runner: "_Runner", curves: Sequence[Curve], baseline: Trial, metric: str) -> dict[str, float]:
+    """Score each clip under the values that the other clips choose from each curve."""
+    scored = [clip for clip in runner.clips if baseline.clips[clip.name][metric] is not None]
+    if len(scored) < 2:
+        return {}
+    chosen = {
+        clip.name: replace(baseline.config, **{c.key: getattr(c.choose(clip.name).config, c.key) for c in curves})
+        for clip in scored
+    }
+    runner.run([(clip, [chosen[clip.name]]) for clip in scored])
+    pairs = {name: (runner.known[name, config], baseline.clips[name]) for name, config in chosen.items()}
+    return {name: difference(tuned[metric], plain[metric]) or 0.0 for name, (tuned, plain) in pairs.items()}
+
+
+class _Runner:
+    """Runs each setting on each clip at most once."""
+
+    def __init__(self, clips: Sequence[Clip], workers: Workers) -> None:
+        self.clips, self._workers = clips, workers
+        self.known: dict[tuple[str, Config], Figures] = {}
+
+    def trials(self, configs: Sequence[Config]) -> list[Trial]:
+        self.run([(clip, configs) for clip in self.clips])
+        return [Trial(config, {clip.name: self.known[clip.name, config] for clip in self.clips}) for config in configs]
+
+    def run(self, wanted: Sequence[tuple[Clip, Sequence[Config]]]) -> None:
+        jobs, places = [], count()
+        for clip, configs in wanted:
+            new = [config for config in dict.fromkeys(configs) if (clip.name, config) not in self.known]
+            starts = range(0, len(new), SETTINGS_PER_PASS)
+            jobs += [Job(next(places), clip, new[start : start + SETTINGS_PER_PASS]) for start in starts]
+        for job, results in zip(jobs, self._workers.run(score_settings, jobs), strict=True):
+            self.known |= {(job.clip.name, config): got for config, got in zip(job.configs, results, strict=True)}
+
+
+def _threshold(config: Config) -> float:
+    return config.K or load_prior(Path(config.prior) if config.prior else None).K
