@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from skinseg_cli.config import read_yaml
 from skinseg_cli.errors import UsageError
-from skinseg_cli.files import staged
 from skinseg_cli.physics.camera import Camera
 from skinseg_cli.physics.corners import CornerModel
 from skinseg_cli.physics.eigenspace import with_blue
@@ -44,6 +43,9 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     covariance: tuple[tuple[_Share, _Signed], tuple[_Signed, _Share]]
     melanin: tuple[_Share, _Share]  # fitted to the covariance's shape alone: no measure of skin tone
     k: tuple[_Factor, _Factor]
+    pixels: int  # this and the next two describe the reference picture, for the reader only
+    inside_ellipse: _Share
+    lilliefors: tuple[float, float]
     sensitivities: _Curves | None = None  # R, G and B at each of WAVELENGTHS; None: sRGB
 
     def __post_init__(self) -> None:
@@ -75,11 +77,10 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
         _, jacobian = relight(self.camera, np.array(self.mean), blackbody(self.cct_k), blackbody(kelvin))
         return jacobian @ np.array(self.covariance) @ jacobian.mT
 
-    def save(self, path: str | Path) -> None:
-        """Write the file that `load_calibration` and `--calibration` read."""
+    def to_yaml(self) -> str:
+        """The text of the file that `load_calibration` reads."""
         document = {"format_version": FORMAT_VERSION} | msgspec.to_builtins(self)
-        with staged(Path(path)) as partial:
-            partial.write_text(yaml.safe_dump(document, sort_keys=False, default_flow_style=None), encoding="utf-8")
+        return yaml.safe_dump(document, sort_keys=False, default_flow_style=None)
 
 
 def balanced_camera(sensitivities: ArrayLike | None, white_balance_k: float) -> Camera:
@@ -93,7 +94,7 @@ def load_calibration(path: str | Path) -> Calibration:
     version = document.pop("format_version", None)
     if version is None:
         raise UsageError(f"{path}: not a calibration, as it has no format_version; skinseg calibrate makes one")
-    if version != FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise UsageError(f"{path}: format_version is {version!r}; this skinseg reads {FORMAT_VERSION}")
     try:
         return msgspec.convert(document, Calibration, strict=False)  # YAML reads 1e-3 as text

@@ -10,7 +10,7 @@ from skinseg_cli.physics.spectra import MAX_KELVIN, MIN_KELVIN, blackbody, curve
 
 MIREDS = np.linspace(1e6 / MAX_KELVIN, 1e6 / MIN_KELVIN, 64)
 MIRED_STEP = float(MIREDS[1] - MIREDS[0])
-PIXEL_TOLERANCE = 0.035  # in CIE 1960 uv
+TOLERANCE = 0.025  # in uv: measured skin lies within this under fluorescent lamps and LEDs too
 _CODE_NOISE = 0.25  # a dark pixel's uv is uncertain by about this over its brightest code
 
 
@@ -30,13 +30,16 @@ class Locus:
         self._joints = np.arange(1.0, len(points) - 1)
 
     def locate(self, rgb: np.ndarray) -> tuple[Any, Any]:
-        """The nearest point to linear (..., 3): its fractional index into MIREDS, and how far off it is in uv."""
+        """The nearest point to linear (..., 3): its fractional index into MIREDS, and how far off it is in uv.
+
+        Past the warm end the distance is to the locus's continuation, which soon meets the gamut's red corner.
+        """
         uv = _lamp_uv(rgb)
         segment = self._along_chord.searchsorted((uv / self._chord).real)
         segment = self._joints.searchsorted(segment + ((uv - self._starts[segment]) / self._steps[segment]).real)
         offset, step = uv - self._starts[segment], self._steps[segment]
-        place = np.minimum(np.maximum(segment + (offset / step).real, 0.0), len(MIREDS) - 1.0)
-        return place, abs(offset - (place - segment) * step)
+        place = np.maximum(segment + (offset / step).real, 0.0)
+        return np.minimum(place, len(MIREDS) - 1.0), abs(offset - (place - segment) * step)
 
 
 def lit_skin(kelvin: Any) -> np.ndarray:
@@ -59,7 +62,7 @@ def near_locus(rgb: np.ndarray) -> np.ndarray:
     """Whether each sRGB colour of (..., 3) uint8 could be skin under some blackbody lamp."""
     _, distance = average_locus().locate(np.maximum(linear_levels(), 1e-9)[rgb])
     brightest = np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), np.maximum(rgb[..., 2], 1))
-    return distance < PIXEL_TOLERANCE + _CODE_NOISE / brightest
+    return distance < TOLERANCE + _CODE_NOISE / brightest
 
 
 def _lamp_uv(rgb: np.ndarray) -> Any:

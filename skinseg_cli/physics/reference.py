@@ -1,0 +1,69 @@
+"""From the skin in a reference picture to a calibration: Störring and Granum, section 3.1."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from skinseg_cli.errors import SkinsegError
+from skinseg_cli.kernels.chromaticity import BodyReflections, body_reflections
+from skinseg_cli.physics.calibration import Calibration, Model, balanced_camera
+from skinseg_cli.physics.camera import linear_levels
+from skinseg_cli.physics.corners import CornerModel
+from skinseg_cli.physics.eigenspace import chromaticity, covariance, coverage
+from skinseg_cli.physics.locus import MIREDS, TOLERANCE, Locus, lit_skin
+from skinseg_cli.physics.normality import lilliefors
+
+MIN_PIXELS = 500
+MAX_SAMPLES = 100_000
+
+
+def sample_reference(skin: np.ndarray, gamma: float | None) -> BodyReflections:
+    """The body reflections among (count, 3) uint8 pixels, if there are enough of them and they have a colour."""
+    if len(skin) < MIN_PIXELS:
+        raise SkinsegError(f"too little skin: {len(skin)} pixels, of the {MIN_PIXELS} needed")
+    sample = body_reflections(skin[:: len(skin) // MAX_SAMPLES + 1], linear_levels(gamma))
+    if len(sample.points) < MIN_PIXELS:
+        raise SkinsegError(
+            f"too little skin: all but {len(sample.points)} of its pixels are too dark, clipped or highlights, "
+            f"and {MIN_PIXELS} are needed"
+        )
+    if sample.grey:
+        raise SkinsegError("the skin is grey; calibration needs a colour picture")
+    return sample
+
+
+def fit_calibration(
+    sample: BodyReflections,
+    cct: float,
+    white_balance: float,
+    gamma: float | None,
+    model: Model,
+    sensitivities: np.ndarray | None,
+) -> Calibration:
+    """Fit both models, so that the file can switch between them."""
+    camera = balanced_camera(sensitivities, white_balance)
+    if Locus(camera.sees(lit_skin(1e6 / MIREDS))).locate(sample.colour)[1] > TOLERANCE:
+        raise SkinsegError("the masked pixels' colour is not that of skin under any white lamp")
+    mean, spread = sample.points.mean(axis=0), covariance(sample.points)
+    corners = CornerModel.fit(spread, camera, cct)
+    fields = {
+        "cct_k": cct,
+        "white_balance_k": white_balance,
+        "gamma": gamma,
+        "colour": chromaticity(sample.colour),
+        "mean": mean,
+        "covariance": spread,
+        "melanin": corners.melanin,
+        "k": corners.k,
+        "inside_ellipse": coverage(sample.points, mean, spread),
+        "lilliefors": [lilliefors(values) for values in sample.points.T],
+        "sensitivities": sensitivities,
+    }
+    rounded = {key: _rounded(value) for key, value in fields.items() if value is not None}
+    return msgspec.convert(rounded | {"model": model, "pixels": len(sample.points)}, Calibration)
+
+
+def _rounded(values: Any) -> Any:
+    """Plain floats of six digits, so that the file is short and reads back as exactly this calibration."""
+    return [_rounded(value) for value in values] if np.ndim(values) else float(f"{values:.6g}")
