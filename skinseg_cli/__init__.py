@@ -1,1 +1,35 @@
 """Skin masks and per-frame metrics from video, while the light changes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skinseg_cli.config import Config
+    from skinseg_cli.engine.api import Result, Segmenter, segment
+    from skinseg_cli.engine.calibrate import calibrate
+    from skinseg_cli.engine.metrics import Metrics
+    from skinseg_cli.errors import SkinsegError, UsageError
+
+__all__ = ["Config", "Metrics", "Result", "Segmenter", "SkinsegError", "UsageError", "calibrate", "segment"]
+
+# Each name is imported on first use, so that `skinseg --help` never loads NumPy or Numba.
+_MODULES = {
+    "Config": "config",
+    "Metrics": "engine.metrics",
+    "Result": "engine.api",
+    "Segmenter": "engine.api",
+    "SkinsegError": "errors",
+    "UsageError": "errors",
+    "calibrate": "engine.calibrate",
+    "segment": "engine.api",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,35 +1,125 @@
 """Outputs that appear only when complete, and never in place of something they should not replace."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import shutil
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from skinseg_cli.errors import SkinsegError, UsageError
 
 
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Turn the system's errors into one that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise SkinsegError(f"{path}: {error.strerror or error}") from error
+
+
 def check_output(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
+    check_outputs([path], force=force, inputs=inputs)
+
+
+def check_outputs(paths: Iterable[Path], *, force: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work, an output that would replace an input or, without `force`, anything."""
-    if not path.exists():
-        return
-    if any(source.exists() and path.samefile(source) for source in inputs):
-        raise UsageError(f"{path}: this is an input, which is never replaced")
-    if not path.is_file():
-        raise UsageError(f"{path}: exists, and is not a regular file")
-    if not force:
-        raise SkinsegError(f"{path}: already exists; --force replaces it")
+    existing = [path for path in paths if os.path.lexists(path)]
+    protected = {identity(source) for source in inputs} - {None} if existing else set()
+    for path in existing:
+        if identity(path) in protected:
+            raise UsageError(f"{path}: this is an input, which is never replaced")
+        if identity(path) is None or not path.is_file():
+            raise UsageError(f"{path}: exists, and is not a regular file")
+    if existing and not force:
+        raise SkinsegError(f"{existing[0]}: already exists; --force replaces it")
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name of one file, links included. None where there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
-    """Yield a hidden name beside `path`, with the same suffix, which becomes `path` if the block succeeds."""
-    partial = path.with_name(f".{path.stem[:40]}.{os.getpid()}.part{path.suffix}")
+    """Yield a hidden place to write, which becomes `path` if the block succeeds."""
+    with workshop(path) as folder, blaming(path):
+        yield folder / path.name
+        (folder / path.name).replace(path)
+
+
+@contextmanager
+def workshop(path: Path) -> Iterator[Path]:
+    """Yield an empty hidden folder beside `path`. It goes afterwards, with any folders made for it that stay empty."""
+    clear_abandoned(path)
+    own = _workshops(path) / os.urandom(6).hex()
+    missing = [folder for folder in own.parents if not os.path.lexists(folder)]
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as held:
+            with blaming(path):
+                _make_folder(own / "new")
+                _lock(held.enter_context((own / "lock").open("ab")))
+            yield own / "new"
+    finally:
+        shutil.rmtree(own, ignore_errors=True)
+        for folder in missing:
+            with suppress(OSError):
+                folder.rmdir()
+        clear_abandoned(path)
+
+
+def clear_abandoned(path: Path) -> None:
+    """Remove what killed runs left half written for `path`. A live run's folder is locked, and stays."""
+    with suppress(OSError):
+        for folder in list(_workshops(path).iterdir()):
+            with (folder / "lock").open("ab") as lock:
+                abandoned = _lock(lock)
+            if abandoned:
+                shutil.rmtree(folder)
+        _workshops(path).rmdir()
+
+
+def move_together(moves: Sequence[tuple[Path, Path]]) -> None:
+    """Rename each file, in order, or else put back those already renamed."""
+    done = []
+    try:
+        for old, new in moves:
+            done.append((old, new))  # first, since a signal may arrive just after the rename
+            with blaming(new):
+                old.replace(new)
+    except BaseException:
+        for old, new in reversed(done):
+            if not os.path.lexists(old):
+                with suppress(OSError):
+                    new.replace(old)
+        raise
+
+
+def _workshops(path: Path) -> Path:
+    return path.parent / f".skinseg-{zlib.crc32(os.fsencode(path.name)):08x}.part"
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True)
+    except FileNotFoundError:  # a neighbouring job failed just then, and removed the empty parent
+        folder.mkdir(parents=True)
+
+
+def _lock(file: IO[bytes]) -> bool:
+    """False if another process holds the file. The system lets go of a lock however its holder ends."""
+    if sys.platform != "win32":
+        import fcntl
+
         try:
-            yield partial
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise SkinsegError(f"{path}: {error.strerror or error}") from error
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)  # some network drives have no locks
+    return True

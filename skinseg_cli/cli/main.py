@@ -1,7 +1,6 @@
 """The `skinseg` command: its subcommands, and how errors and signals become exit statuses."""
 
 import gc
-import os
 import signal
 import sys
 from importlib import import_module
@@ -9,13 +8,11 @@ from typing import NoReturn
 
 import click
 
+from skinseg_cli.engine.cores import forgo_thread_pools
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.signals import Stopped, stop_on_signals
 
 COMMANDS = ("segment", "evaluate", "tune-alpha", "train-prior", "calibrate")
-
-# The work is already spread over threads; these libraries' own pools would only spin beside them.
-_THREAD_POOLS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 
 class _Commands(click.Group):
@@ -39,15 +36,17 @@ def skinseg() -> None:
 
 
 def main() -> NoReturn:
-    for pool in _THREAD_POOLS:
-        os.environ.setdefault(pool, "1")
+    forgo_thread_pools()
     gc.set_threshold(100_000)  # at the default, importing Numba sets off hundreds of fruitless collections
-    stop_on_signals()
     try:
-        skinseg(prog_name="skinseg")
+        with stop_on_signals():
+            skinseg(prog_name="skinseg")
     except SkinsegError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:  # such as a name too long to look up, or a full disk under standard output
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(1)
     except Stopped as stop:
         click.echo("Interrupted." if stop.number == signal.SIGINT else "Terminated.", err=True)
         sys.exit(128 + stop.number)

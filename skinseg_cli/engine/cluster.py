@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 
 from skinseg_cli.config import Config
 from skinseg_cli.engine import cores
+from skinseg_cli.engine.settings import named_files
 from skinseg_cli.engine.workers import Job, Result, attempt, failure
 from skinseg_cli.errors import SkinsegError, UsageError
 
@@ -76,8 +77,7 @@ class _AbsolutePaths(pickle.Pickler):
         if isinstance(value, Path):
             return Path, (str(value.absolute()),)
         if isinstance(value, Config):
-            files = {"init": value.init_mask, "prior": value.prior, "calibration": value.calibration}
-            return _config, (asdict(value) | {key: str(Path(name).absolute()) for key, name in files.items() if name},)
+            return _config, (asdict(value) | {key: str(path.absolute()) for key, path in named_files(value).items()},)
         return NotImplemented
 
 
@@ -92,5 +92,6 @@ def _pack(function: Callable[[Job], Result], job: Job) -> bytes:
 
 
 def _run(packed: bytes) -> bytes:
+    cores.forgo_thread_pools()
     cores.set_share(1)  # Dask gives a worker as many jobs as it has cores
     return pickle.dumps(attempt(*pickle.loads(packed)))

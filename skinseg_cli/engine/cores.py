@@ -8,6 +8,12 @@ from pathlib import Path
 _share: int | None = None
 
 
+def forgo_thread_pools() -> None:
+    """The work is already spread over threads, beside which these pools would only spin. Call before their import."""
+    for pool in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(pool, "1")
+
+
 def usable_cores() -> int:
     """The cores this process may run on, within its container's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

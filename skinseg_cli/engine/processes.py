@@ -1,4 +1,4 @@
-"""Local workers. A ProcessPoolExecutor fails every job when one worker dies, and its workers outlive a killed parent."""
+"""Local workers. A ProcessPoolExecutor would fail every job when one worker dies, and outlive a killed parent."""
 
 import logging
 import multiprocessing
@@ -15,7 +15,7 @@ from typing import Any
 from skinseg_cli.engine import compiling, cores
 from skinseg_cli.engine.workers import Job, Result, attempt, failure
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.signals import Stopped, stop_on_signals
+from skinseg_cli.signals import Stopped, children_deaf_to_ctrl_c, stop_on_signals
 
 _CLEANING_SECONDS = 10
 
@@ -41,8 +41,9 @@ def run_in_processes(
                 worker = context.Process(
                     target=_serve, args=(far_end, function, cores.usable_cores() // count), daemon=True
                 )
-                worker.start()
-                workers[pipe] = worker
+                with children_deaf_to_ctrl_c():
+                    worker.start()
+                    workers[pipe] = worker
                 far_end.close()
                 assign(pipe)
             for pipe in wait(list(busy)):
@@ -65,12 +66,12 @@ def run_in_processes(
                     pipe.close()
                 yield job, answer
     finally:
-        for worker in workers.values():
-            worker.terminate()
         for pipe, worker in workers.items():
+            worker.terminate()
+            pipe.close()
+        for worker in workers.values():
             worker.join(_CLEANING_SECONDS)
             worker.kill()
-            pipe.close()
 
 
 def _cause(status: int) -> str:
@@ -87,16 +88,14 @@ class _Forward(logging.Handler):
 
 
 def _serve(pipe: Connection, function: Callable[[Any], Any], share: int) -> None:
-    try:
-        stop_on_signals()
+    with suppress(Stopped, EOFError, OSError), stop_on_signals():
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         cores.set_share(share)
         compiling.log.setLevel(logging.INFO)
         compiling.log.addHandler(_Forward(pipe))
         while True:
             pipe.send(attempt(function, pipe.recv()))
-    except (Stopped, EOFError, OSError):
-        os._exit(0)  # all is closed by now, and taking Numba apart is slow
+    os._exit(0)  # all is closed by now, and taking Numba apart is slow
 
 
 def _stop_with_parent() -> None:

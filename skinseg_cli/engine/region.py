@@ -15,6 +15,13 @@ class Region(NamedTuple):
     width: int
     height: int
 
+    @classmethod
+    def parse(cls, text: str) -> "Region":
+        try:
+            return cls(*map(int, text.split(",")))
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"'{text}' is not four whole numbers X,Y,W,H") from error
+
     def check(self, width: int, height: int) -> None:
         if not (0 <= self.x < self.x + self.width <= width and 0 <= self.y < self.y + self.height <= height):
             raise UsageError(f"roi {','.join(map(str, self))} is not a rectangle inside the {width}x{height} picture")

@@ -1,6 +1,6 @@
 """One video through decoding, the observer and the methods: the path that every command takes."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -14,8 +14,8 @@ from skinseg_cli.engine.tracker import Tracker
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.methods.observer import Observation, Observer
 from skinseg_cli.records import Frame, Segmentation
-from skinseg_cli.video.reader import open_video
-from skinseg_cli.video.source import Source
+from skinseg_cli.video.reader import VideoInfo, open_video
+from skinseg_cli.video.source import PIPE, Source
 
 Segmented = tuple[Frame, list[Segmentation]]
 
@@ -47,21 +47,18 @@ class Run:
             )
             decoded = iter(self.decoding)
             video = next(decoded)
-            self.info, self._video = video.info, video
+            self.info: VideoInfo = video.info
+            self.notes: list[str] = video.notes  # complete once the last frame is read
             try:
                 self._trackers = [Tracker(c, self.info.width, self.info.height, soft=soft, roi=roi) for c in configs]
             except UsageError as error:
-                raise UsageError(f"{source.path}: {error}") from error
-            self._views = [replace(config, K=None, a_fg=0.0, a_bg=0.0, n=Config().n) for config in configs]
-            distinct = list(dict.fromkeys(self._views))  # the observer is blind to what a sweep varies
-            self._observer_of = [distinct.index(view) for view in self._views]
+                raise UsageError(f"{source.name}: {error}") from error
+            views = [replace(config, K=None, a_fg=0.0, a_bg=0.0, n=Config().n) for config in configs]
+            distinct = list(dict.fromkeys(views))  # the observer is blind to what a sweep varies
+            self._observer_of = [distinct.index(view) for view in views]
             self.observing = stages.enter_context(Ahead(_observe(decoded, distinct, self.threads), "guide"))
             stages.callback(self.decoding.stop)
             self._stages = stages.pop_all()
-
-    @property
-    def notes(self) -> list[str]:
-        return list(self._video.notes)
 
     def groups(self) -> Generator[list[Segmented], None, None]:
         """The frames, a few at a time, each with a segmentation for every config."""
@@ -95,7 +92,7 @@ def _decode(source: Source, threads: int, masks_per_frame: int) -> Generator[Any
     with open_video(source, threads=threads) as video:
         yield video
         size = min(_GROUP_FRAMES, _GROUP_PIXELS // (video.info.width * video.info.height * masks_per_frame))
-        if str(source.path) == "-":  # it may be live: no frame waits for the next
+        if source.path == PIPE:  # it may be live: no frame waits for the next
             size = 1
         group: list[Frame] = []
         try:
@@ -111,7 +108,7 @@ def _decode(source: Source, threads: int, masks_per_frame: int) -> Generator[Any
 
 
 def _observe(
-    groups: Any, configs: list[Config], threads: int
+    groups: Iterator[list[Frame]], configs: list[Config], threads: int
 ) -> Generator[list[tuple[Frame, list[Observation]]], None, None]:
     observers = [Observer(config, threads=threads) for config in configs]
     for group in groups:

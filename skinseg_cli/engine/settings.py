@@ -25,3 +25,9 @@ def checked_config(path: Path | None = None, **flags: Any) -> Config:
 
         load_calibration(Path(config.calibration))
     return config
+
+
+def named_files(config: Config) -> dict[str, Path]:
+    """The settings that name a file."""
+    names = {"init": config.init_mask, "prior": config.prior, "calibration": config.calibration}
+    return {key: Path(name) for key, name in names.items() if name}

@@ -1,0 +1,101 @@
+"""`skinseg segment`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_option, worker_options
+from skinseg_cli.errors import UsageError
+
+if TYPE_CHECKING:
+    from skinseg_cli.config import Config
+    from skinseg_cli.engine.plan import Plan
+
+
+def _title(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
+    if text is None or text.lower() == "all":
+        return text and "all"
+    return click.IntRange(1, 99).convert(text, option, context)
+
+
+@click.command(short_help="Write skin masks, metrics and overlays for videos.")
+@click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="IN...")
+@click.option("-o", "--output", "masks", metavar="OUT", help="The masks: .mp4, .mkv, .mov or name.%04d.png.")
+@click.option("--metrics", metavar="FILE.csv", help="A row of measurements for each frame.")
+@click.option("--overlay", metavar="FILE.mp4", help="The video with its skin tinted and outlined.")
+@click.option("--soft", is_flag=True, help="Write the probability as a matte, in place of the mask.")
+@click.option("--force", is_flag=True, help="Replace existing outputs; in a batch, only those that do not match.")
+@config_options
+@click.option("--roi", metavar="X,Y,W,H", help="Confine masks and metrics to a rectangle, in pixels.")
+@click.option("--start", metavar="POSITION", help="The first frame: a number from 0, or a time such as 4.5s or 1:30.")
+@click.option("--end", metavar="POSITION", help="The first frame to leave out.")
+@click.option("--fps", metavar="RATE", help="The rate of an image sequence or a raw stream.  [default: 25]")
+@click.option("--title", metavar="N|all", callback=_title, help="Of a DVD.  [default: the longest; all in a batch]")
+@click.option("--partial", "allow_truncated", is_flag=True, help="Take what can be read of a truncated file.")
+@click.option(
+    "--format", "mask_format", type=click.Choice(["mp4", "mkv", "mov", "png"]), help="A batch's masks.  [default: mp4]"
+)
+@worker_options
+@click.option("--dry-run", is_flag=True, help="List the work, and write nothing.")
+@click.option("--json", "as_json", is_flag=True, help="Print a summary of each video.")
+@click.option("-v", "--verbose", is_flag=True, help="Report each stage's CPU time, and the key frames.")
+@quiet_option
+def segment(inputs: tuple[Path, ...], config: Config, **options: Any) -> None:
+    """Write white-on-black skin masks, one for each frame.
+
+    IN is a video, a DVD (VIDEO_TS or ISO), a picture, an image sequence such as plate.%04d.png, or - for a pipe.
+
+    Folders, several inputs or a folder as the output make a batch. Then -o, --metrics and --overlay name folders,
+    and a second run does only what is left.
+    """
+    from skinseg_cli.cli.summary import Summary
+    from skinseg_cli.engine.resume import complete
+    from skinseg_cli.engine.workers import run_jobs
+
+    plan = _plan(inputs, config, options)
+    quiet, dry_run = options["quiet"], options["dry_run"]
+    summary = Summary(plan, quiet=quiet, verbose=options["verbose"], as_json=options["as_json"], dry_run=dry_run)
+    scheduler = None if dry_run else options["scheduler"]
+    alone = len(plan.jobs) == 1 and not scheduler
+    progress = partial(progress_bar, unit="frame", quiet=quiet) if alone else None
+    work = partial(complete, dry_run=dry_run, recount=options["as_json"], progress=progress)
+    outcomes = run_jobs(work, plan.jobs, workers=options["jobs"], scheduler=scheduler)
+    with closing(outcomes), progress_bar(len(plan.jobs), "video", quiet=quiet or alone) as advance:
+        for job, outcome in outcomes:
+            summary.add(job, outcome)
+            advance(1)
+    summary.finish()
+
+
+def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> Plan:
+    from skinseg_cli.engine.job import Job, Kind
+    from skinseg_cli.engine.plan import make_plan
+    from skinseg_cli.engine.region import Region
+    from skinseg_cli.video.source import PIPE, Source, parse_position, parse_rate
+
+    def parsed(name: str, parse: Callable[[str], Any]) -> Any:
+        try:
+            return None if options[name] is None else parse(options[name])
+        except UsageError as error:
+            raise UsageError(f"--{name}: {error}") from error
+
+    if options["scheduler"] and PIPE in inputs:
+        raise UsageError("--scheduler: a cluster cannot read this machine's standard input")
+    all_titles = options["title"] == "all"
+    source = Source(
+        inputs[0],
+        title=None if all_titles else options["title"],
+        fps=parsed("fps", parse_rate),
+        start=parsed("start", parse_position),
+        end=parsed("end", parse_position),
+        partial=options["allow_truncated"],
+    )
+    template = Job(source, {}, config, soft=options["soft"], roi=parsed("roi", Region.parse), force=options["force"])
+    outputs = {kind: options[kind] for kind in Kind if options[kind] is not None}
+    return make_plan(list(inputs), outputs, template, mask_format=options["mask_format"], all_titles=all_titles)

@@ -1,0 +1,85 @@
+"""What `segment` says of its jobs: notes as they finish, and failures last."""
+
+import json
+import sys
+from collections import Counter
+from typing import Any
+
+import click
+
+from skinseg_cli.engine.job import Job, Report, Status
+from skinseg_cli.engine.plan import Plan
+from skinseg_cli.errors import SkinsegError
+
+_FORMAT = 1
+
+
+class Summary:
+    def __init__(self, plan: Plan, *, quiet: bool, verbose: bool, as_json: bool, dry_run: bool) -> None:
+        self._plan, self._quiet, self._verbose, self._as_json, self._dry_run = plan, quiet, verbose, as_json, dry_run
+        self._outcomes: dict[int, Report | SkinsegError] = {}
+        self._note(*plan.notes)
+
+    def add(self, job: Job, outcome: Report | SkinsegError) -> None:
+        self._outcomes[id(job)] = outcome
+        if isinstance(outcome, Report):
+            self._note(*outcome.notes)
+            if self._verbose and outcome.status is Status.WRITTEN:
+                _say(_timing(job, outcome))
+
+    def finish(self) -> None:
+        """Print the results in the order of the plan, and raise if anything failed."""
+        outcomes = [(job, self._outcomes[id(job)]) for job in self._plan.jobs]
+        errors = [error for _, error in [*self._plan.failures, *outcomes] if isinstance(error, SkinsegError)]
+        counts = Counter(outcome.status.value for _, outcome in outcomes if isinstance(outcome, Report))
+        if self._as_json:
+            videos = [_entry(str(path), None, {}, error) for path, error in self._plan.failures]
+            videos += [_entry(str(job.source.path), job.source.title, job.outputs, end) for job, end in outcomes]
+            click.echo(json.dumps({"format": _FORMAT, "videos": videos}, indent=2))
+        elif self._dry_run:
+            for job, outcome in outcomes:
+                status = outcome.status if isinstance(outcome, Report) else "failed"
+                click.echo(click.format_filename(f"{status:8}{job} -> {', '.join(map(str, job.outputs.values()))}"))
+        tally = [f"{count} {status}" for status, count in sorted(counts.items())]
+        if errors and self._plan.is_batch:
+            heading = ", ".join([f"{len(errors)} failed", *tally])
+            raise SkinsegError("\n  ".join([f"{heading}:", *map(str, errors)]))
+        if errors:
+            raise errors[0]
+        if self._plan.is_batch and not self._dry_run:
+            self._note(", ".join(tally))
+
+    def _note(self, *lines: str) -> None:
+        if not self._quiet:
+            for line in lines:
+                _say(line)
+
+
+def _say(text: str) -> None:
+    click.echo(("\r\033[K" if sys.stderr.isatty() else "") + text, err=True)  # over any progress bar
+
+
+def _entry(path: str, title: int | None, outputs: dict[Any, Any], outcome: Report | SkinsegError) -> dict[str, Any]:
+    report = outcome if isinstance(outcome, Report) else None
+    frames, without_skin = (report.frames, report.frames_without_skin) if report else (None, None)
+    return {
+        "input": path,
+        "title": title,
+        "outputs": {kind: str(output) for kind, output in outputs.items()},
+        "status": report.status if report else "failed",
+        "error": None if report else str(outcome),
+        "frames": frames,
+        "no_skin_share": without_skin / frames if frames and without_skin is not None else None,
+        "notes": report.notes if report else [],
+    }
+
+
+def _timing(job: Job, report: Report) -> str:
+    lines = [f"{job}: {report.frames} frames; CPU time by stage"]
+    for stage, seconds in report.cpu_seconds.items():
+        lines.append(f"  {stage:16}{seconds:8.2f} s{1000 * seconds / (report.frames or 1):9.3f} ms a frame")
+    lines[-1] += "  (the codecs' and onnxruntime's own, in no stage above)"
+    if report.key_count:
+        more = " ..." if report.key_count > len(report.first_keys) else ""
+        lines.append(f"  {report.key_count} key frames: {' '.join(map(str, report.first_keys))}{more}")
+    return "\n".join(lines)

@@ -1,0 +1,126 @@
+"""From what the user asked for to a list of jobs, with everything refused that can be before any work."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from skinseg_cli.engine.discovery import SEQUENCE_NAME, Discovery
+from skinseg_cli.engine.job import Job, Kind, output_files, source_files
+from skinseg_cli.engine.settings import named_files
+from skinseg_cli.errors import SkinsegError, UsageError
+from skinseg_cli.files import check_outputs
+from skinseg_cli.video.dvd import is_disc, list_titles
+from skinseg_cli.video.sequence import is_sequence
+from skinseg_cli.video.source import PIPE, Source, is_picture
+from skinseg_cli.video.writer import OUTPUT_SUFFIXES
+
+_SUFFIXES = {Kind.MASKS: OUTPUT_SUFFIXES, Kind.OVERLAY: OUTPUT_SUFFIXES, Kind.METRICS: (".csv",)}
+
+
+@dataclass
+class Plan:
+    jobs: list[Job]
+    is_batch: bool = False
+    failures: list[tuple[Path, SkinsegError]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def make_plan(
+    inputs: list[Path], outputs: dict[Kind, str], template: Job, *, mask_format: str | None, all_titles: bool
+) -> Plan:
+    """`outputs` are as typed, since a last slash marks a folder. `template` holds all that the jobs share."""
+    if not outputs:
+        raise UsageError("nothing to write: give -o, --metrics or --overlay")
+    if Kind.MASKS not in outputs and (template.soft or mask_format):
+        raise UsageError("--soft and --format apply to the masks: give -o")
+    if {"", "-"} & set(outputs.values()):
+        raise UsageError("an output needs the name of a file or a folder")
+    paths = {kind: Path(name) for kind, name in outputs.items()}
+    folders = {kind for kind, name in outputs.items() if _is_folder(name)}
+    many = len(inputs) > 1 or all_titles or (inputs[0].is_dir() and not is_disc(inputs[0]))
+    if many or len(folders) == len(outputs):
+        _check_batch(inputs, paths, folders)
+        plan = _batch(inputs, paths, replace(template, resumable=True), mask_format)
+    else:
+        _check_formats(paths, mask_format)
+        plan = Plan([replace(template, source=replace(template.source, path=inputs[0]), outputs=paths)])
+    _check_shared(plan.jobs)
+    check_outputs(
+        (file for job in plan.jobs for path in job.outputs.values() for file in output_files(path)),
+        force=template.force or plan.is_batch,
+        inputs=[*named_files(template.config).values(), *(f for job in plan.jobs for f in source_files(job.source))],
+    )
+    return plan
+
+
+def _is_folder(name: str) -> bool:
+    return name.endswith(("/", os.sep)) or Path(name).is_dir() or not Path(name).suffix
+
+
+def _check_formats(paths: dict[Kind, Path], mask_format: str | None) -> None:
+    for kind, path in paths.items():
+        if path.suffix.lower() not in _SUFFIXES[kind]:
+            raise UsageError(f"{path}: the name for the {kind} must end in {' or '.join(_SUFFIXES[kind])}")
+    if mask_format and paths[Kind.MASKS].suffix.lower() != f".{mask_format}":
+        raise UsageError(f"{paths[Kind.MASKS]}: does not agree with --format {mask_format}, which is for batches")
+
+
+def _check_batch(inputs: list[Path], paths: dict[Kind, Path], folders: set[Kind]) -> None:
+    if PIPE in inputs:
+        raise UsageError("standard input cannot be part of a batch: give it alone, with files as its outputs")
+    for kind, path in paths.items():
+        if kind not in folders and path.suffix.lower() in _SUFFIXES[kind]:
+            hint = "; pass an image sequence by its pattern, as in 'plate.%04d.png'"
+            raise UsageError(
+                f"{path}: a batch needs a folder for its {kind}, not a file"
+                + (hint if is_picture(inputs[0]) or is_picture(path) else "")
+            )
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path}: exists, and is not a folder")
+
+
+def _batch(inputs: list[Path], folders: dict[Kind, Path], template: Job, mask_format: str | None) -> Plan:
+    discovery = Discovery()
+    for path in dict.fromkeys(inputs):
+        discovery.add(path)
+    plan = Plan([], True, discovery.failures, discovery.notes())
+    for path, name in discovery.found:
+        try:
+            sources = _sources(replace(template.source, path=path))
+        except SkinsegError as error:
+            plan.failures.append((path, error))
+            continue
+        still = is_picture(path) and not is_sequence(path)
+        for source in sources:
+            stem = f"{name}" if source.title is None else f"{name}.title{source.title:02}"
+            outputs = {kind: folder / (stem + _ending(kind, mask_format, still)) for kind, folder in folders.items()}
+            plan.jobs.append(replace(template, source=source, outputs=outputs))
+    if not plan.jobs and not plan.failures:
+        raise SkinsegError("; ".join([f"{', '.join(map(str, inputs))}: no videos found", *plan.notes]))
+    return plan
+
+
+def _sources(source: Source) -> list[Source]:
+    if not is_disc(source.path):
+        return [replace(source, title=None)]
+    if source.title is not None:
+        return [source]
+    return [replace(source, title=title.number) for title in list_titles(source.path)]
+
+
+def _ending(kind: Kind, mask_format: str | None, still: bool) -> str:
+    usual = "png" if still else "mp4"
+    if kind is Kind.MASKS:
+        return f"/{SEQUENCE_NAME}" if mask_format == "png" and not still else f".{mask_format or usual}"
+    return ".csv" if kind is Kind.METRICS else f".overlay.{usual}"
+
+
+def _check_shared(jobs: list[Job]) -> None:
+    owners: dict[str, tuple[Job, Kind]] = {}
+    for job in jobs:
+        for kind, path in job.outputs.items():
+            other, other_kind = owners.setdefault(os.path.normcase(os.path.realpath(path)), (job, kind))
+            if other is not job:
+                raise UsageError(f"{other} and {job} would both be written to {path}")
+            if other_kind is not kind:
+                raise UsageError(f"{path}: the {other_kind} and the {kind} need a file each")
