@@ -12,20 +12,17 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.records import Encoding, Picture
+from skinseg_cli.video import codes
+from skinseg_cli.video.codes import MATRIX_601, MATRIX_709, MATRIX_2020, MATRIX_RGB
 from skinseg_cli.video.info import check_size
 
 Planes = tuple[np.ndarray, np.ndarray, np.ndarray]
 
-# Code points of ITU-T H.273.
-_RGB, _BT709, _UNSPECIFIED, _BT601, _BT2020 = 0, 1, 2, 6, 9
-_BT470, _DOLBY_IPT = 5, 15
-_HDR_TRANSFERS = {16, 18}
-_WIDE_PRIMARIES = {9, 11, 12}
 _ENCODINGS = {
-    (_BT601, False): Encoding.BT601,
-    (_BT601, True): Encoding.BT601_FULL,
-    (_BT709, False): Encoding.BT709,
-    (_BT709, True): Encoding.BT709_FULL,
+    (MATRIX_601, False): Encoding.BT601,
+    (MATRIX_601, True): Encoding.BT601_FULL,
+    (MATRIX_709, False): Encoding.BT709,
+    (MATRIX_709, True): Encoding.BT709_FULL,
 }
 
 
@@ -90,7 +87,7 @@ class Converter:
 
     def _choose_plan(self, frame: VideoFrame) -> _Plan:
         check_size(self._name, frame.width, frame.height)
-        if frame.colorspace == _DOLBY_IPT:
+        if frame.colorspace == codes.MATRIX_DOLBY_IPT:
             raise SkinsegError(
                 f"{self._name}: Dolby Vision profile 5 has no standard colours; use an HDR10 or SDR copy"
             )
@@ -101,16 +98,18 @@ class Converter:
         full = full or (grey and frame.color_range != ColorRange.MPEG)
         matrix = self._matrix(frame)
         shift = int(grey or (not rgb and layout.chroma_height(4) < 4))
-        if frame.color_trc in _HDR_TRANSFERS or frame.color_primaries in _WIDE_PRIMARIES:
+        if frame.color_trc in codes.HDR_TRANSFERS or frame.color_primaries in codes.WIDE_PRIMARIES:
             from skinseg_cli.video.tone import to_standard
 
             tags = frame.color_trc, frame.color_primaries
-            deep = partial(self._reformatted, "yuv420p10le", np.uint16, matrix, full, _BT2020, False)
+            deep = partial(self._reformatted, "yuv420p10le", np.uint16, matrix, full, MATRIX_2020, False)
             return _Plan(lambda frame: to_standard(deep(frame), *tags), Encoding.BT709, 1)
         same_size = (frame.width, frame.height) == self._stored_size
         if rgb:
-            return _Plan(partial(self._reformatted, "gbrp", np.uint8, _RGB, True, _RGB, True), Encoding.GBR, 0)
-        kept = matrix if matrix in {_BT601, _BT709} else _BT709
+            return _Plan(
+                partial(self._reformatted, "gbrp", np.uint8, MATRIX_RGB, True, MATRIX_RGB, True), Encoding.GBR, 0
+            )
+        kept = matrix if matrix in {MATRIX_601, MATRIX_709} else MATRIX_709
         if same_size and kept == matrix and layout.name in {"yuv420p", "yuvj420p", "yuv444p", "yuvj444p"}:
             return _Plan(_planes, _ENCODINGS[kept, full], shift)
         target = "yuv420p" if shift else "yuv444p"
@@ -119,11 +118,11 @@ class Converter:
 
     def _matrix(self, frame: VideoFrame) -> int:
         """The tagged matrix, or the one that players assume: BT.709 for HD and BT.601 below it."""
-        if frame.colorspace not in {_RGB, _UNSPECIFIED, 3}:
-            return _BT601 if frame.colorspace == _BT470 else frame.colorspace
-        if frame.color_trc in _HDR_TRANSFERS:
-            return _BT2020
-        return _BT709 if max(self._stored_size) >= 1280 or min(self._stored_size) > 576 else _BT601
+        if frame.colorspace not in codes.NO_YUV_MATRIX:
+            return MATRIX_601 if frame.colorspace == codes.MATRIX_470 else frame.colorspace
+        if frame.color_trc in codes.HDR_TRANSFERS:
+            return MATRIX_2020
+        return MATRIX_709 if max(self._stored_size) >= 1280 or min(self._stored_size) > 576 else MATRIX_601
 
     def _reformatted(
         self, layout: str, dtype: type, matrix: int, full: bool, to_matrix: int, to_full: bool, frame: VideoFrame
@@ -133,7 +132,9 @@ class Converter:
             frame,
             *self._stored_size,
             layout,
-            dst_colorspace={_BT709: "ITU709", _BT2020: "BT2020"}.get(to_matrix) if to_matrix != matrix else None,
+            dst_colorspace={MATRIX_709: "ITU709", MATRIX_2020: "BT2020"}.get(to_matrix)
+            if to_matrix != matrix
+            else None,
             dst_color_range=ColorRange.JPEG if to_full else ColorRange.MPEG,
             threads=1,
         )

@@ -67,7 +67,7 @@ def read_stream(source: Source, container: InputContainer, promise: Promise, thr
         frames = iter(concealer)
         last = first = next(frames)
         yield first
-        for last in frames:  # noqa: UP028
+        for last in frames:
             yield last
         read = float((last.pts + last.duration - first.pts) * time_base)
         promise.check_end(container, stream, read, decoder.cut_short)

@@ -9,16 +9,14 @@ import numpy as np
 
 from skinseg_cli.kernels.jit import kernel
 from skinseg_cli.records import Encoding
+from skinseg_cli.video import codes
 
-# Code points of ITU-T H.273.
-_SRGB, _PQ, _HLG = 13, 16, 18
-_BT709, _BT2020, _DCI_P3, _DISPLAY_P3 = 1, 9, 11, 12
 _P3 = ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06))  # a cinema's greener white is seen as white, so it needs no entry
 _PRIMARIES = {
-    _BT709: ((0.64, 0.33), (0.3, 0.6), (0.15, 0.06)),
-    _BT2020: ((0.708, 0.292), (0.17, 0.797), (0.131, 0.046)),
-    _DCI_P3: _P3,
-    _DISPLAY_P3: _P3,
+    codes.PRIMARIES_709: ((0.64, 0.33), (0.3, 0.6), (0.15, 0.06)),
+    codes.PRIMARIES_2020: ((0.708, 0.292), (0.17, 0.797), (0.131, 0.046)),
+    codes.DCI_P3: _P3,
+    codes.DISPLAY_P3: _P3,
 }
 _D65 = np.array([0.3127, 0.329, 0.3583]) / 0.329
 _BT2020_LUMA = np.array([0.2627, 0.678, 0.0593], np.float32)
@@ -42,17 +40,21 @@ def to_standard(
 @cache
 def _table(transfer: int, primaries: int) -> np.ndarray:
     """(3, 65, 65, 65) float32: the new Y, Cb and Cr, indexed by the old Cb, Cr and Y."""
-    codes = np.arange(0, 1024 + _STEP, _STEP, dtype=np.float32)
-    cb, cr, y = np.meshgrid((codes - 512) / 896, (codes - 512) / 896, (codes - 64) / 876, indexing="ij")
+    values = np.arange(0, 1024 + _STEP, _STEP, dtype=np.float32)
+    cb, cr, y = np.meshgrid((values - 512) / 896, (values - 512) / 896, (values - 64) / 876, indexing="ij")
     red, blue = y + 2 * (1 - _BT2020_LUMA[0]) * cr, y + 2 * (1 - _BT2020_LUMA[2]) * cb
     green = (y - _BT2020_LUMA[0] * red - _BT2020_LUMA[2] * blue) / _BT2020_LUMA[1]
     signal = np.stack([red, green, blue]).reshape(3, -1).clip(0, 1)
 
-    gamma = 2.2 if transfer == _SRGB else 2.4
-    light = _pq_light(signal) if transfer == _PQ else _hlg_light(signal) if transfer == _HLG else signal**gamma
-    gamut = np.linalg.inv(_to_xyz(_BT709)) @ _to_xyz(primaries if primaries in _PRIMARIES else _BT2020)
+    gamma = 2.2 if transfer == codes.SRGB else 2.4
+    light = (
+        _pq_light(signal) if transfer == codes.PQ else _hlg_light(signal) if transfer == codes.HLG else signal**gamma
+    )
+    gamut = np.linalg.inv(_to_xyz(codes.PRIMARIES_709)) @ _to_xyz(
+        primaries if primaries in _PRIMARIES else codes.PRIMARIES_2020
+    )
     light = _product(gamut, light).clip(0)
-    if transfer in {_PQ, _HLG}:
+    if transfer in codes.HDR_TRANSFERS:
         light = _roll_off(light)
     rgb = 255 * light.clip(0, 1) ** (1 / gamma)
     to_rgb = Encoding.BT709.to_rgb

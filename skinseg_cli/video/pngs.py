@@ -1,0 +1,67 @@
+"""Masks and pictures as PNG files, numbered as their frames."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from skinseg_cli.errors import UsageError
+from skinseg_cli.kernels.pixels import to_rgb
+from skinseg_cli.records import Frame, Picture
+from skinseg_cli.video.info import VideoInfo
+from skinseg_cli.video.sequence import is_pattern, numbered
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_TAG_KEY = b"Comment\0\0\0\0\0"  # an iTXt keyword, then: not compressed, and in no particular language
+
+
+class PngWriter:
+    """To a pattern such as `matte.%04d.png`, or one frame to a plain name.
+
+    Writing the chunks here spares the choice of a filter for each row, which is most of a library's time on a mask.
+    """
+
+    def __init__(self, path: Path, info: VideoInfo, tag: str | None) -> None:
+        self._path, self._info, self._count = path, info, 0
+        self._notes = _chunk(b"iTXt", _TAG_KEY + tag.encode()) if tag is not None else b""
+        if info.pixel_aspect != 1:
+            self._notes += _chunk(b"pHYs", struct.pack(">IIB", *info.pixel_aspect.as_integer_ratio()[::-1], 0))
+
+    def write(self, frame: Frame, content: np.ndarray | Picture) -> None:
+        if self._count and not is_pattern(self._path):
+            raise UsageError(
+                "a PNG holds one frame; for a video, give a name with a place for its number: matte.%04d.png"
+            )
+        self._count += 1
+        colour = isinstance(content, Picture)
+        pixels = (to_rgb(content) if isinstance(content, Picture) else content).reshape(self._info.height, -1)
+        rows = np.empty((len(pixels), 1 + pixels.shape[1]), np.uint8)
+        rows[:, 0], rows[0, 1:] = 2, pixels[0]  # filter 2: each row as its difference from the row above
+        np.subtract(pixels[1:], pixels[:-1], out=rows[1:, 1:])
+        header = struct.pack(">IIBBBBB", self._info.width, self._info.height, 8, 2 * colour, 0, 0, 0)
+        packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+        data = packer.compress(rows.data) + packer.flush()
+        path = numbered(self._path, frame.number) if is_pattern(self._path) else self._path
+        path.write_bytes(
+            _SIGNATURE + _chunk(b"IHDR", header) + self._notes + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
+        )
+
+    def finish(self) -> None:
+        """Each file is whole once written."""
+
+    abandon = finish
+
+
+def png_tag(path: Path) -> str | None:
+    """The tag is the chunk after the header."""
+    with path.open("rb") as file:
+        head = file.read(41)
+        if not head.startswith(_SIGNATURE) or head[37:] != b"iTXt":
+            return None
+        text = file.read(min(int.from_bytes(head[33:37]), 1 << 16))
+    return text.removeprefix(_TAG_KEY).decode(errors="replace") if text.startswith(_TAG_KEY) else None
+
+
+def _chunk(kind: bytes, data: bytes) -> bytes:
+    return struct.pack(">I4s", len(data), kind) + data + struct.pack(">I", zlib.crc32(data, zlib.crc32(kind)))
