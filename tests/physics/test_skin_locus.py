@@ -31,7 +31,8 @@ def test_locating_agrees_with_a_search_of_every_point():
     place, distance = locus.locate(colours)
     assert near.sum() > 200
     assert place[near] == pytest.approx(places[distances.argmin(axis=1)][near], abs=0.5)
-    assert (distance < TOLERANCE)[colours[:, 0] < 0.9] == pytest.approx(near[colours[:, 0] < 0.9])
+    assert distance[near] == pytest.approx(distances.min(axis=1)[near], abs=5e-4)
+    assert distance[~near & (place < places[-1])].min() > TOLERANCE - 5e-4
 
 
 @given(st.integers(0, 1000), st.integers(20, 400))
