@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_option, worker_options
-from skinseg_cli.cli.scoring_options import Floors, check_floors, echo_json, note_unlabelled, scoring_options
+from skinseg_cli.cli.scoring_options import (
+    Floors,
+    check_floors,
+    check_outputs,
+    echo_json,
+    note_unlabelled,
+    scoring_options,
+)
 
 if TYPE_CHECKING:
     from skinseg_cli.config import Config
@@ -48,32 +55,24 @@ def evaluate(
     folder may hold its own, as clips/ and labels/ or as images/ and masks/. Without labels, only the share of pixels
     marked and the flicker are measured.
     """
-    from dataclasses import replace
+    from msgspec.structs import replace
 
-    import msgspec
-
-    from skinseg_cli.files import check_output
     from skinseg_cli.scoring import evaluation, tables
-    from skinseg_cli.scoring.clips import find_clips
+    from skinseg_cli.scoring.clips import find_clips, find_mask_clips
     from skinseg_cli.scoring.tally import Workers
-    from skinseg_cli.scoring.tuned_file import named_files
 
-    clips = find_clips(paths, labels, Path(masks) if masks else None)
-    if masks == "":
-        if against:
-            raise click.UsageError("--against needs the clips as well as the masks: CLIPS --masks PATH")
-        clips = [replace(clip, masks=clip.path) for clip in clips]
+    if masks == "" and against:
+        raise click.UsageError("--against needs the clips as well as the masks: CLIPS --masks PATH")
+    clips = find_mask_clips(paths, labels) if masks == "" else find_clips(paths, labels, Path(masks) if masks else None)
     if plots:
         from skinseg_cli.scoring import gallery
 
-        inputs = [*named_files(config).values(), *(file for clip in clips for file in clip.files)]
-        for path in gallery.gallery_files(plots, clips):
-            check_output(path, force=force, inputs=inputs)
+        check_outputs(gallery.gallery_files(plots, clips), clips, config, force=force)
     with progress_bar(len(clips) * (2 if against else 1), "clip", quiet=quiet) as advance:
         result = evaluation.evaluate(
             clips,
             config if masks is None else None,
-            against=msgspec.structs.replace(config, method=against) if against else None,
+            against=replace(config, method=against) if against else None,
             keep_evidence=bool(plots),
             workers=Workers(jobs, scheduler, advance),
         )
@@ -86,5 +85,5 @@ def evaluate(
         if result.against:
             click.echo("\n" + tables.comparison_table(result.scores, result.against))
     if not quiet:
-        note_unlabelled([clip.name for clip in clips if not clip.labels], "only marked and flicker are measured")
+        note_unlabelled(clips, "only marked and flicker are measured")
     check_floors(result.scores.mean, floors)

@@ -1,15 +1,21 @@
 """What `evaluate` and `tune-alpha` share: where the labels are, how results are printed, and the gate for CI."""
 
-import json
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from skinseg_cli.cli.options import PATH, Command
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.scoring.metrics import METRICS
+
+if TYPE_CHECKING:
+    from skinseg_cli.config import Config
+    from skinseg_cli.scoring.clips import Clip
 
 Floors = Sequence[tuple[str, float]]
 
@@ -35,14 +41,31 @@ def scoring_options(command: Command) -> Command:
     return command
 
 
+def check_outputs(outputs: Sequence[Path], clips: Sequence[Clip], config: Config, *, force: bool) -> None:
+    """Refuse before the work, not after it, an output that may not or cannot be written."""
+    from skinseg_cli.engine.settings import named_files
+    from skinseg_cli.files import check_output, workshop
+
+    inputs = [*named_files(config).values(), *(file for clip in clips for file in clip.files)]
+    if config_file := click.get_current_context().params["config_file"]:
+        inputs.append(config_file)
+    for path in outputs:
+        check_output(path, force=force, inputs=inputs)
+    for path in {path.parent: path for path in outputs}.values():
+        with workshop(path):
+            pass
+
+
 def echo_json(document: Mapping[str, Any]) -> None:
+    import json
+
     click.echo(json.dumps(document, indent=2, allow_nan=False))
 
 
-def note_unlabelled(names: Sequence[str], consequence: str) -> None:
+def note_unlabelled(clips: Sequence[Clip], consequence: str) -> None:
     from skinseg_cli.scoring.tables import printable
 
-    if names:
+    if names := [clip.name for clip in clips if not clip.labels]:
         more = f" and {len(names) - 5} more" if len(names) > 5 else ""
         click.echo(f"No labels for {printable(', '.join(names[:5]))}{more}: {consequence}.", err=True)
 

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_option, worker_options
-from skinseg_cli.cli.scoring_options import Floors, check_floors, echo_json, note_unlabelled, scoring_options
+from skinseg_cli.cli.scoring_options import (
+    Floors,
+    check_floors,
+    check_outputs,
+    echo_json,
+    note_unlabelled,
+    scoring_options,
+)
 from skinseg_cli.scoring.metrics import METRICS
 
 if TYPE_CHECKING:
@@ -64,21 +71,16 @@ def tune_alpha(
     Sweeps a_fg with a_bg at 0, then a_bg with the best a_fg, as in section 7 of Sigal 2004, and checks the gain on
     clips left out of the choice. CLIPS and their labels are as for evaluate.
     """
-    from skinseg_cli.files import check_output
     from skinseg_cli.scoring.clips import find_clips
     from skinseg_cli.scoring.sweep import make_grid, tune
     from skinseg_cli.scoring.tables import tuning_table
     from skinseg_cli.scoring.tally import Workers
-    from skinseg_cli.scoring.tuned_file import named_files, write_tuned
+    from skinseg_cli.scoring.tuned_file import write_tuned
 
     grid = make_grid(config, sweep, step, values)
     clips = find_clips(paths, labels)
     figures = [plots / f"{key}.png" for key in grid] if plots else []
-    inputs = [*named_files(config).values(), *(file for clip in clips for file in clip.files)]
-    if config_file := click.get_current_context().params["config_file"]:
-        inputs.append(config_file)
-    for path in filter(None, (output, *figures)):
-        check_output(path, force=force, inputs=inputs)
+    check_outputs([output, *figures] if output else figures, clips, config, force=force)
     with progress_bar(sum(bool(clip.labels) for clip in clips) * (len(grid) + 1), "pass", quiet=quiet) as advance:
         tuning = tune(clips, config, grid, metric, Workers(jobs, scheduler, advance))
     if plots:
@@ -93,5 +95,5 @@ def tune_alpha(
     else:
         click.echo(tuning_table(tuning))
     if not quiet:
-        note_unlabelled([clip.name for clip in clips if not clip.labels], "left out of the sweep")
+        note_unlabelled(clips, "left out of the sweep")
     check_floors(tuning.best.mean, floors)

@@ -4,17 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from skinseg_cli.engine.discovery import Discovery
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.files import blaming
-from skinseg_cli.video.images import labelled_stills, list_pictures
+from skinseg_cli.video.images import labelled_stills
+from skinseg_cli.video.movies import FORMATS
 from skinseg_cli.video.source import is_picture
-
-VIDEO_SUFFIXES = {".mp4", ".mkv", ".mov", ".avi", ".webm", ".264"}
 
 
 @dataclass(frozen=True)
 class Clip:
-    """A video or a still, with its label files by frame number, and the file of another tool's masks, if any."""
+    """A video or a still, with its label files by frame number, and the place of another tool's masks, if any."""
 
     name: str
     path: Path
@@ -32,40 +31,41 @@ def find_clips(paths: Sequence[Path], labels: Path | None = None, masks: Path | 
     A folder may hold its own labels, as `clips/` and `labels/` or as `images/` and `masks/`.
     """
     clips = _by_name(clip for path in paths for clip in _clips_in(path, own_labels=labels is None))
-    if labels:
-        clips = _with_labels(clips, labels, whole_set=any(path.is_dir() for path in paths))
-    if masks:
-        clips = _with_masks(clips, masks)
-    return clips
+    clips = _with_labels(clips, labels, paths) if labels else clips
+    return _with_masks(clips, masks) if masks else clips
+
+
+def find_mask_clips(paths: Sequence[Path], labels: Path | None = None) -> list[Clip]:
+    """Files of masks, to be scored without the clips that they were made from."""
+    named = (pair for path in paths for pair in _mask_files(path))
+    clips = _by_name(Clip(name, file, masks=file) for name, file in named)
+    return _with_labels(clips, labels, paths) if labels else clips
 
 
 def _clips_in(path: Path, *, own_labels: bool) -> list[Clip]:
-    with blaming(path):
-        path.stat()
-    if not path.is_dir():
-        return [Clip(_name(path, path.parent), path)]
     if (path / "images").is_dir():
         if own_labels and (path / "masks").is_dir():
-            return [Clip(_name(image, image.parent), image, {0: mask}) for image, mask in labelled_stills(path)]
-        return _clips_in(path / "images", own_labels=False)
-    if (path / "clips").is_dir() and (path / "labels").is_dir():
+            return [Clip(image.stem, image, {0: mask}) for image, mask in labelled_stills(path)]
+        path /= "images"
+    elif (path / "clips").is_dir() and (path / "labels").is_dir():
         return find_clips([path / "clips"], path / "labels" if own_labels else None)
-    files = [file for file in _files_under(path) if file.suffix.lower() in VIDEO_SUFFIXES] or list_pictures(path)
-    if not files:
-        raise SkinsegError(f"{path}: holds no videos or pictures")
-    return [Clip(_name(file, path), file) for file in files]
+    return [Clip(name, file) for name, file in _videos_or_stills(path, _search(path))]
 
 
-def _with_labels(clips: Sequence[Clip], folder: Path, *, whole_set: bool) -> list[Clip]:
+def _with_labels(clips: Sequence[Clip], folder: Path, paths: Sequence[Path]) -> list[Clip]:
     """Labels for other clips are expected only where the clips were named one by one."""
+    if folder.is_file():
+        raise UsageError(f"{folder}: --labels takes a folder that holds NAME/FRAME.png")
+    whole_set = not set(paths) <= {clip.path for clip in clips}
     found: dict[str, dict[int, Path]] = {clip.name: {} for clip in clips}
-    stills = {clip.name for clip in clips if is_picture(clip.path)}
-    for file in filter(is_picture, _files_under(folder)):
+    stills = {clip.name for clip in clips if is_picture(clip.path) and clip.path.is_file()}
+    search = _search(folder)
+    for file in search.pictures:
         name = file.parent.relative_to(folder).as_posix()
         if _name(file, folder) in stills:
             name, number = _name(file, folder), 0
         elif name in found:
-            if not (file.stem.isascii() and file.stem.isdigit()):
+            if not file.stem.isdecimal():
                 raise SkinsegError(f"{file}: a label is named by its frame's number alone, as in 000042.png")
             number = int(file.stem)
         elif whole_set:
@@ -74,6 +74,10 @@ def _with_labels(clips: Sequence[Clip], folder: Path, *, whole_set: bool) -> lis
             continue
         if found[name].setdefault(number, file) is not file:
             raise SkinsegError(f"{file}: labels the same frame as {found[name][number].name}")
+    for file in (*search.others, *(file for file, _ in search.found)):  # such as an editor's 000042.xcf
+        numbers = found.get(file.parent.relative_to(folder).as_posix())
+        if numbers is not None and file.stem.isdecimal() and int(file.stem) not in numbers:
+            raise SkinsegError(f"{file}: cannot be read as a label; export it as {file.stem}.png")
     for clip in clips:
         if not found[clip.name] and not (whole_set and any(found.values())):
             expected = f"{clip.name}.png" if clip.name in stills else f"{clip.name}/FRAME.png"
@@ -82,22 +86,47 @@ def _with_labels(clips: Sequence[Clip], folder: Path, *, whole_set: bool) -> lis
 
 
 def _with_masks(clips: Sequence[Clip], masks: Path) -> list[Clip]:
-    if masks.is_file():
+    if not masks.is_dir():
         if len(clips) > 1:
-            raise UsageError(f"{masks}: one file of masks for {len(clips)} clips; give a folder with one for each")
+            raise UsageError(f"{masks}: not a folder, with a file of masks for each of the {len(clips)} clips")
         return [replace(clips[0], masks=masks)]
     files: dict[str, list[Path]] = {}
-    for file in _files_under(masks):
-        if is_picture(file) or file.suffix.lower() in VIDEO_SUFFIXES:
-            files.setdefault(_name(file, masks), []).append(file)
+    for name, file in _mask_files(masks):
+        files.setdefault(name, []).append(file)
     matched = []
     for clip in clips:
-        fitting = [file for file in files.get(clip.name, ()) if is_picture(clip.path) or not is_picture(file)]
+        fitting = files.get(clip.name) or [folder for folder in [masks / clip.name] if folder.is_dir()]
         if len(fitting) != 1:
             seen = " and ".join(file.name for file in fitting) or "none"
             raise SkinsegError(f"{clip.path}: expected one file of masks, {masks / clip.name}.*, and found {seen}")
         matched.append(replace(clip, masks=fitting[0]))
     return matched
+
+
+def _mask_files(path: Path) -> list[tuple[str, Path]]:
+    """The search passes over skinseg's own outputs, which here are as welcome as any other tool's."""
+    search = _search(path)
+    seen = {file for file, _ in search.found}
+    for file in path.rglob("*"):
+        name = file.relative_to(path).with_name(file.stem)
+        if file.suffix in FORMATS and file not in seen and not any(part.startswith(".") for part in name.parts):
+            search.found.append((file, name))
+    return _videos_or_stills(path, search)
+
+
+def _search(path: Path) -> Discovery:
+    search = Discovery()
+    search.add(path)
+    if search.failures:
+        raise search.failures[0][1]
+    return search
+
+
+def _videos_or_stills(path: Path, search: Discovery) -> list[tuple[str, Path]]:
+    videos = [(name.as_posix() if name.name.strip(".") else file.name, file) for file, name in search.found]
+    if not videos and not search.pictures:
+        raise SkinsegError(f"{path}: holds no videos or pictures")
+    return videos or [(_name(file, path), file) for file in search.pictures]
 
 
 def _by_name(clips: Iterable[Clip]) -> list[Clip]:
@@ -109,15 +138,4 @@ def _by_name(clips: Iterable[Clip]) -> list[Clip]:
 
 
 def _name(file: Path, folder: Path) -> str:
-    """Its place under the folder, without the suffix, unless that would leave only dots."""
-    return file.relative_to(folder).with_name(file.stem if file.stem.strip(".") else file.name).as_posix()
-
-
-def _files_under(folder: Path) -> list[Path]:
-    """Without hidden files and folders. A folder that cannot be listed is an error, or its labels would be skipped."""
-    files: list[Path] = []
-    with blaming(folder):
-        for path in sorted(folder.iterdir()):
-            if not path.name.startswith("."):
-                files += _files_under(path) if path.is_dir() else [path]
-    return files
+    return file.relative_to(folder).with_suffix("").as_posix()

@@ -39,9 +39,9 @@ def evaluate(
     workers: Workers | None = None,
 ) -> Evaluation:
     """Score `config` or, where it is None, the clips' files of masks, and beside it `against`."""
-    jobs = [Job(place, clip, [config] if config else [], keep_evidence) for place, clip in enumerate(clips)]
+    jobs = [Job(clip, [config] if config else [], keep_evidence) for clip in clips]
     if against:
-        jobs += [Job(place, clip, [against]) for place, clip in enumerate(clips, len(clips))]
+        jobs += [Job(clip, [against]) for clip in clips]
     results = (workers or Workers()).run(score_clip, jobs)
     scores = [score for score, _ in results]
     return Evaluation(

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from skinseg_cli.kernels.pixels import sample_rgb, to_rgb
-from skinseg_cli.records import Frame, Picture
+from skinseg_cli.records import Frame, Picture, Stage
 from skinseg_cli.scoring.counts import Counts
 
 Item = TypeVar("Item")
@@ -49,10 +49,13 @@ class Evidence:
     def __init__(self) -> None:
         self.colours: Thinned[Colours] = Thinned(8)
         self.parameters: Thinned[np.ndarray | None] = Thinned(2000)
+        self.restarts: Thinned[None] = Thinned(100)
         self.worst: list[Mistakes] = []
 
-    def add(self, frame: Frame, mask: np.ndarray, parameters: np.ndarray | None) -> None:
+    def add(self, frame: Frame, mask: np.ndarray, stage: Stage | None, parameters: np.ndarray | None) -> None:
         picture = frame.picture
+        if stage is Stage.RESTART:
+            self.restarts.offer(frame.number, lambda: None)
         self.parameters.offer(frame.number, lambda: None if parameters is None else parameters.copy())
         self.colours.offer(
             frame.number, lambda: Colours(_thumbnail(to_rgb(picture), picture), sample_rgb(picture, mask, 1500))

@@ -40,11 +40,15 @@ class FlickerMeter:
             self._flipped += int(np.rint(flips * (CELL**2 / 255)).sum())
             self._still += flips.size * CELL**2
         self._history.append(cells)
-        self._mask = mask.copy()
+        self._mask = mask
 
 
 def _cell_means(plane: np.ndarray, side: int, rows: int, columns: int) -> np.ndarray:
-    return cv2.resize(plane[: rows * side, : columns * side], (columns, rows), interpolation=cv2.INTER_AREA)
+    """By halving again and again, which OpenCV does several times faster than shrinking in one step."""
+    plane = plane[: rows * side, : columns * side]
+    while len(plane) > rows:
+        plane = cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return plane
 
 
 def _still(step: np.ndarray, drift: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ def draw_gallery(folder: Path, evaluation: Evaluation) -> None:
         if clip.figures["trace"] is not None:
             plots.plot_trace(trace, [(side.method, side.clips[place]) for side in (scores, against) if side])
         if any(row is not None for row in evidence.parameters.items.values()):
-            plots.plot_parameters(parameters, clip.name, evidence.parameters.items)
+            plots.plot_parameters(parameters, clip.name, evidence.parameters.items, list(evidence.restarts.items))
         if evidence.worst:
             frames = [(f"frame {frame.number}", frame) for frame in evidence.worst]
             plots.plot_worst(worst, f"{clip.name}: the worst frames of {scores.method}", frames)

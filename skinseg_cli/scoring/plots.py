@@ -37,8 +37,8 @@ STYLE = {
 }
 PARAMETER_TITLES = (
     *(f"{kind} of {axis}" for kind in ("mean", "deviation") for axis in ("hue", "saturation", "value")),
-    "θ, degrees",
-    "φ, degrees",
+    "first angle, degrees",
+    "second angle, degrees",
 )
 
 
@@ -75,22 +75,24 @@ def plot_colours(path: Path, name: str, frames: Mapping[int, Colours]) -> None:
             for axes, (x, y) in zip(column[1:], ((0, 1), (0, 2), (1, 2)), strict=True):
                 axes.scatter(hsv[:, x], hsv[:, y], s=3, c=colours.skin / 255, linewidths=0)
                 axes.set(xlim=limits[x], ylim=limits[y], xlabel=titles[x], facecolor="#dfe6ee")
-                if axes.get_subplotspec().is_first_col():
+                axes.xaxis.set_major_locator(MaxNLocator(4, steps=(1, 2, 5), prune="upper"))
+                if column[0] is grid[0, 0]:
                     axes.set_ylabel(titles[y])
                 else:
                     axes.tick_params(labelleft=False)
 
 
-def plot_parameters(path: Path, name: str, frames: Mapping[int, np.ndarray | None]) -> None:
-    """Fig. 6. Frames without skin leave a gap."""
+def plot_parameters(path: Path, name: str, frames: Mapping[int, np.ndarray | None], restarts: Sequence[int]) -> None:
+    """Fig. 6. Frames without skin leave a gap, and a line marks each restart."""
     series = np.array([np.full(len(PARAMETER_NAMES), np.nan) if row is None else row for row in frames.values()])
     with _figure(path, f"{name}: the skin distribution's eight parameters", 11, 7) as figure:
-        panels = figure.subplot_mosaic("aabbcc;ddeeff;ggghhh", sharex=True).values()
+        panels = figure.subplot_mosaic("aabbcc;ddeeff;ggghhh").values()
         for axes, key, title, values in zip(panels, PARAMETER_NAMES, PARAMETER_TITLES, series.T, strict=True):
             axes.plot(list(frames), values, ".-", markersize=2, linewidth=1)
+            axes.vlines(restarts, 0, 1, "C3", ":", linewidth=1, transform=axes.get_xaxis_transform())
             axes.set_title(f"{key}: {title}")
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        figure.supxlabel("frame", fontsize=10)
+        figure.supxlabel("frame" + " (dotted: restarts)" * bool(restarts), fontsize=10)
 
 
 def plot_worst(path: Path, title: str, frames: Sequence[tuple[str, Mistakes]]) -> None:
@@ -126,12 +128,12 @@ def plot_curve(path: Path, curve: Curve) -> None:
         along.plot(values[best], scores[best], "ro", label=f"best: {values[best]:g}, {metric} {scores[best]:.4f}")
         along.update_datalim([(values[best], scores[best] + margin) for margin in (-2 * FLAT, 2 * FLAT)])
         along.autoscale_view()  # so that a flat curve looks flat
-        along.legend()
+        along.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
         roc.set(xlabel="false positive rate (1 − background rate)", ylabel="true positive rate (skin rate)")
         roc.plot(1 - kept, found, color="lightgrey", zorder=1)
         dots = roc.scatter(1 - kept, found, c=values, s=24, zorder=2, norm="log" if curve.key == "K" else None)
         roc.plot(1 - kept[best], found[best], "o", color="red", markersize=11, fillstyle="none", markeredgewidth=2)
-        roc.xaxis.set_major_locator(MaxNLocator(5))
+        roc.locator_params(axis="x", nbins=5)
         figure.colorbar(dots, label=curve.key, format="{x:g}").minorticks_off()
 
 

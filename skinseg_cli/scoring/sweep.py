@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -88,11 +87,11 @@ class _Runner:
         return [Trial(config, {clip.name: self.known[clip.name, config] for clip in self.clips}) for config in configs]
 
     def run(self, wanted: Sequence[tuple[Clip, Sequence[Config]]]) -> None:
-        jobs, places = [], count()
+        jobs = []
         for clip, configs in wanted:
             new = [config for config in dict.fromkeys(configs) if (clip.name, config) not in self.known]
             starts = range(0, len(new), SETTINGS_PER_PASS)
-            jobs += [Job(next(places), clip, new[start : start + SETTINGS_PER_PASS]) for start in starts]
+            jobs += [Job(clip, new[start : start + SETTINGS_PER_PASS]) for start in starts]
         for job, results in zip(jobs, self._workers.run(score_settings, jobs), strict=True):
             self.known |= {(job.clip.name, config): got for config, got in zip(job.configs, results, strict=True)}
 

@@ -15,7 +15,7 @@ def scores_table(scores: Scores) -> str:
     columns = [name for name in (*RATES, *POOLED, *SHARES) if scores.mean[name] is not None]
 
     def row(name: str, labelled: int, figures: Figures) -> list[str]:
-        return [name, str(labelled), *(_cell(figures, column) for column in columns)]
+        return [name, str(labelled), *(_cell(figures, column, deviation=_varies(scores)) for column in columns)]
 
     rows = [row(clip.name, len(clip.labelled), clip.figures) for clip in scores.clips]
     head = [scores.method, "labels", *(TITLES[name] for name in columns)]
@@ -42,7 +42,8 @@ def comparison_table(ours: Scores, theirs: Scores) -> str:
     judged = [name for name in ("trace", "f1") if ours.mean[name] is not None]
 
     def row(name: str, first: Figures, second: Figures) -> list[str]:
-        cells = [_cell(side, column, deviation=column == "trace") for side in (first, second) for column in shown]
+        spread = "trace" if _varies(ours) else None
+        cells = [_cell(side, column, deviation=column == spread) for side in (first, second) for column in shown]
         return [name, *cells, *(_number(difference(first[metric], second[metric]), "+.3f") for metric in judged)]
 
     gap = [""] * (len(shown) - 1)
@@ -95,7 +96,12 @@ def printable(name: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
 
 
-def _cell(figures: Figures, name: str, *, deviation: bool = True) -> str:
+def _varies(scores: Scores) -> bool:
+    """Whether there are deviations to show: stills have none."""
+    return any(len(clip.labelled) > 1 for clip in scores.clips)
+
+
+def _cell(figures: Figures, name: str, *, deviation: bool = False) -> str:
     spread = figures.get(f"{name}_std") if deviation else None
     return _number(figures[name], SHARES.get(name, ".3f")) + ("" if spread is None else f" ±{spread:.3f}")
 

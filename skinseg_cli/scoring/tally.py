@@ -28,7 +28,6 @@ Result = TypeVar("Result")
 class Job:
     """A clip and the settings to run on it. With no settings, the clip's own file of masks is scored."""
 
-    place: int
     clip: Clip
     configs: Sequence[Config]
     keep_evidence: bool = False
@@ -52,9 +51,9 @@ class Workers:
             for job, result in finished:
                 if isinstance(result, SkinsegError):
                     raise result
-                results[job.place] = result
+                results[id(job)] = result
                 self.advance(1)
-        return [results[job.place] for job in jobs]
+        return [results[id(job)] for job in jobs]
 
 
 class _Answer(NamedTuple):
@@ -78,7 +77,7 @@ def score_clip(job: Job) -> tuple[ClipScore, Evidence | None]:
             if flicker:
                 flicker.add(frame.picture, mask)
             if evidence:
-                evidence.add(frame, mask, parameters)
+                evidence.add(frame, mask, stage, parameters)
             if (label := labels.take(frame)) is not None:
                 labelled.append(FrameScore(frame.number, Counts.of(mask, label), stage, key_age))
                 if evidence:
@@ -119,10 +118,11 @@ class _Labels:
     """Hands out a clip's labels as their frames pass, and lets none go unused."""
 
     def __init__(self, clip: Clip) -> None:
-        self.waiting, self.frames, self._path = dict(clip.labels), 0, clip.path
+        self.waiting, self._path = dict(clip.labels), clip.path
+        self.frames = self._last = 0
 
     def take(self, frame: Frame) -> np.ndarray | None:
-        self.frames += 1
+        self.frames, self._last = self.frames + 1, frame.number
         if (path := self.waiting.pop(frame.number, None)) is None:
             return None
         label, picture = read_mask(path), frame.picture
@@ -134,4 +134,4 @@ class _Labels:
     def check_all_taken(self) -> None:
         if self.waiting:
             path = self.waiting[min(self.waiting)]
-            raise SkinsegError(f"{path}: past the end of {self._path}, whose frames are 0 to {self.frames - 1}")
+            raise SkinsegError(f"{path}: {self._path} has no such frame; its last is {self._last}")

@@ -6,15 +6,10 @@ from pathlib import Path
 import yaml
 from msgspec.structs import asdict
 
-from skinseg_cli.config import Config
+from skinseg_cli.engine.settings import named_files
 from skinseg_cli.files import staged
 from skinseg_cli.scoring.metrics import TITLES
 from skinseg_cli.scoring.tuning import Tuning
-
-
-def named_files(config: Config) -> dict[str, Path]:
-    files = {"init": config.init_mask, "prior": config.prior, "calibration": config.calibration}
-    return {key: Path(name) for key, name in files.items() if name}
 
 
 def write_tuned(path: Path, tuning: Tuning) -> None:
