@@ -1,7 +1,6 @@
 """Masks and pictures as H.264 in MP4, lossless H.264 in Matroska, or ProRes in QuickTime."""
 
 from collections import deque
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -83,15 +82,11 @@ class MovieWriter:
         self._durations.append(self._clock.duration(frame.duration))
         self._encode(stream, drawn)
 
-    def finish(self) -> None:
+    def close(self, *, complete: bool) -> None:
         if self._stream is not None:
-            self._encode(self._stream, None)
-            self._container.close()
-
-    def abandon(self) -> None:
-        if self._stream is not None:
-            with suppress(av.FFmpegError):  # the first error is the one to report
-                self._container.close()
+            with self._container:
+                if complete:
+                    self._encode(self._stream, None)
 
     def _begin(self, frame: Frame, content: np.ndarray | Picture) -> VideoStream:
         info, form = self._info, self._format

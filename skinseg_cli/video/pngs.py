@@ -30,9 +30,7 @@ class PngWriter:
 
     def write(self, frame: Frame, content: np.ndarray | Picture) -> None:
         if self._count and not is_pattern(self._path):
-            raise UsageError(
-                "a PNG holds one frame; for a video, give a name with a place for its number: matte.%04d.png"
-            )
+            raise UsageError(f"{self._path}: a PNG holds one frame; a video needs a name such as matte.%04d.png")
         self._count += 1
         colour = isinstance(content, Picture)
         pixels = (to_rgb(content) if isinstance(content, Picture) else content).reshape(self._info.height, -1)
@@ -47,10 +45,8 @@ class PngWriter:
             _SIGNATURE + _chunk(b"IHDR", header) + self._notes + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
         )
 
-    def finish(self) -> None:
+    def close(self, *, complete: bool) -> None:
         """Each file is whole once written."""
-
-    abandon = finish
 
 
 def png_tag(path: Path) -> str | None:

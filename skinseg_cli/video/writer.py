@@ -1,11 +1,14 @@
 """Masks and pictures out, in the format that the name's extension asks for."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
 
 from skinseg_cli.errors import SkinsegError, UsageError
+from skinseg_cli.records import Frame, Picture
 from skinseg_cli.video.container import file_url, open_container
 from skinseg_cli.video.info import VideoInfo
 from skinseg_cli.video.movies import FORMATS, MovieWriter
@@ -14,28 +17,40 @@ from skinseg_cli.video.sequence import is_sequence, sequence_files
 from skinseg_cli.video.truncation import promised_size
 
 OUTPUT_SUFFIXES = (*FORMATS, ".png")
-Writer = MovieWriter | PngWriter
 
 
-@contextmanager
-def open_mask_writer(path: Path, info: VideoInfo, *, tag: str | None = None, threads: int = 0) -> Iterator[Writer]:
-    """Yield a writer whose `write(frame, content)` takes masks, soft mattes or pictures, all of one kind.
+class Writer:
+    """Takes masks, soft mattes or pictures, all of one kind. The file is whole once the `with` block succeeds."""
 
-    A failure to write, such as a full disk, is an `OSError`: the caller, who stages the file, knows its real name.
-    """
-    suffix = path.suffix.lower()
-    if suffix not in OUTPUT_SUFFIXES:
-        raise UsageError(f"{path}: cannot be written; the name must end in {', '.join(OUTPUT_SUFFIXES)}")
-    threads = threads or os.cpu_count() or 1
-    writer = PngWriter(path, info, tag) if suffix == ".png" else MovieWriter(path, info, tag, threads)
-    try:
-        yield writer
-        writer.finish()
-    finally:
-        writer.abandon()
+    def __init__(self, path: Path, info: VideoInfo, *, tag: str | None = None, threads: int = 0) -> None:
+        suffix = path.suffix.lower()
+        if suffix not in OUTPUT_SUFFIXES:
+            raise UsageError(f"{path}: cannot be written; the name must end in {', '.join(OUTPUT_SUFFIXES)}")
+        self._path = path
+        threads = threads or os.cpu_count() or 1
+        self._file = PngWriter(path, info, tag) if suffix == ".png" else MovieWriter(path, info, tag, threads)
+
+    def write(self, frame: Frame, content: np.ndarray | Picture) -> None:
+        try:
+            self._file.write(frame, content)
+        except (OSError, av.FFmpegError) as error:
+            raise self._failure(error) from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failed: type[BaseException] | None, *_: object) -> None:
+        try:
+            self._file.close(complete=failed is None)
+        except (OSError, av.FFmpegError) as error:
+            if failed is None:  # otherwise the first error is the one to report
+                raise self._failure(error) from error
+
+    def _failure(self, error: OSError | av.FFmpegError) -> SkinsegError:
+        return SkinsegError(f"{self._path}: cannot be written: {error.strerror}")
 
 
-open_picture_writer = open_mask_writer
+open_mask_writer = open_picture_writer = Writer
 
 
 def read_tag(path: Path) -> str | None:
