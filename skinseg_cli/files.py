@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from skinseg_cli.errors import SkinsegError, UsageError
 
@@ -86,19 +86,27 @@ def clear_abandoned(path: Path) -> None:
         _workshops(path).rmdir()
 
 
-def move_together(moves: Sequence[tuple[Path, Path]]) -> None:
-    """Rename each file, in order, or else put back those already renamed."""
-    done = []
+class Move(NamedTuple):
+    """Files to go from one folder to another. They are bare names because a film's sequence has very many."""
+
+    source: Path
+    target: Path
+    names: Sequence[str]
+
+
+def move_together(moves: Sequence[Move]) -> None:
+    """Make every move, in order, or else undo those already made."""
     try:
-        for old, new in moves:
-            done.append((old, new))  # first, since a signal may arrive just after the rename
-            with blaming(new):
-                old.replace(new)
+        for source, target, names in moves:
+            for name in names:
+                with blaming(target / name):
+                    (source / name).replace(target / name)
     except BaseException:
-        for old, new in reversed(done):
-            if not os.path.lexists(old):
-                with suppress(OSError):
-                    new.replace(old)
+        for source, target, names in reversed(moves):
+            for name in names:
+                if not os.path.lexists(source / name):
+                    with suppress(OSError):
+                        (target / name).replace(source / name)
         raise
 
 

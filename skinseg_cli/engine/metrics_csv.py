@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from skinseg_cli.engine.metrics import Metrics
-from skinseg_cli.files import blaming
 from skinseg_cli.records import PARAMETER_NAMES, Frame
 
 _HEADER = (
@@ -17,7 +16,7 @@ _HEADER = (
 @contextmanager
 def open_metrics(path: Path) -> Iterator[Callable[[Frame, Metrics], object]]:
     """Yield the function that writes a row."""
-    with blaming(path), path.open("w", encoding="ascii", newline="") as file:
+    with path.open("w", encoding="ascii", newline="") as file:
         file.write(_HEADER)
         yield lambda frame, metrics: file.write(_row(frame, metrics))
 

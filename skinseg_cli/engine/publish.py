@@ -8,9 +8,7 @@ from pathlib import Path
 from skinseg_cli.engine.job import Job, Kind, output_files
 from skinseg_cli.engine.tags import is_ours, needs_receipt, receipt_for, receipt_path
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.files import blaming, check_outputs, move_together, workshop
-
-Move = tuple[Path, Path]
+from skinseg_cli.files import Move, blaming, check_outputs, move_together, workshop
 
 
 @contextmanager
@@ -32,18 +30,16 @@ def published(job: Job, tags: dict[Kind, str]) -> Iterator[dict[Kind, Path]]:
 def _moves(job: Job, kind: Kind, draft: Path, tag: str) -> list[Move]:
     """What is replaced goes aside first, so that it can be put back, and so that old and new are never mixed."""
     output, aside = job.outputs[kind], draft.parent.with_name("old")
-    written = output_files(draft)
-    arrivals = [(file, output.with_name(file.name)) for file in written]
-    replaced = _replaced(job, output, {file.name for file in written})
-    check_outputs(replaced, force=job.force)  # something may have appeared since the run began
     with blaming(output):
+        written = sorted(file.name for file in draft.parent.iterdir())
+        replaced = _replaced(job, output, set(written))
+        check_outputs(replaced, force=job.force)  # something may have appeared since the run began
         aside.mkdir()
         if job.resumable and needs_receipt(output):
-            receipt = aside.with_name("receipt")
-            receipt.write_bytes(receipt_for(written, tag))
-            arrivals.insert(0, (receipt, receipt_path(output)))
+            receipt_path(draft).write_bytes(receipt_for(draft.parent, written, tag))
+            written.insert(0, receipt_path(output).name)
             replaced += output_files(receipt_path(output))
-    return [(file, aside / file.name) for file in replaced] + arrivals
+    return [Move(output.parent, aside, [file.name for file in replaced]), Move(draft.parent, output.parent, written)]
 
 
 def _replaced(job: Job, output: Path, names: set[str]) -> list[Path]:

@@ -11,6 +11,7 @@ from skinseg_cli.engine.metrics import Measurer
 from skinseg_cli.engine.metrics_csv import open_metrics
 from skinseg_cli.engine.publish import published
 from skinseg_cli.engine.run import Run
+from skinseg_cli.files import blaming
 from skinseg_cli.kernels.overlay import draw_overlay
 from skinseg_cli.records import Frame, Segmentation
 from skinseg_cli.video.writer import open_mask_writer, open_picture_writer
@@ -32,12 +33,17 @@ def render(job: Job, tags: dict[Kind, str], progress: Progress | None = None) ->
     ):
         tracking = stack.enter_context(Ahead(run.groups(), "track"))
         stack.callback(run.stop)
-        sinks = [stack.enter_context(_open_sink(kind, path, tags[kind], job, run)) for kind, path in drafts.items()]
+        sinks = {}
+        for kind, path in job.outputs.items():
+            stack.enter_context(blaming(path))
+            sinks[path] = stack.enter_context(_open_sink(kind, drafts[kind], tags[kind], job, run))
         advance = stack.enter_context(progress(run.info.expected_frames) if progress else nullcontext(int))
         for group in tracking:
+            for path, sink in sinks.items():
+                with blaming(path):
+                    for frame, (found,) in group:
+                        sink(frame, found)
             for frame, (found,) in group:
-                for sink in sinks:
-                    sink(frame, found)
                 without_skin += not found.mask.max()
                 if found.key_age == 0:
                     report.key_count += 1

@@ -33,7 +33,7 @@ def complete(job: Job, *, dry_run: bool = False, recount: bool = False, progress
         clear_abandoned(path)
     if not left.outputs:
         return _recount(job) if recount else Report(Status.SKIPPED)
-    from skinseg_cli.engine.render import render  # a batch with nothing left to do never loads Numba
+    from skinseg_cli.engine.render import render  # only now are the methods needed
 
     return render(left, tags, progress)
 

@@ -19,8 +19,8 @@ from skinseg_cli.video.source import PIPE, Source
 
 Segmented = tuple[Frame, list[Segmentation]]
 
-# Waking a thread costs as much as segmenting a small frame, so small frames change threads in groups.
-_GROUP_PIXELS = 2_200_000
+# Waking a thread is dear, so small frames change threads in groups; larger groups would fall out of the cache.
+_GROUP_PIXELS = 1_100_000
 _GROUP_FRAMES = 12
 _READ_PATIENCE = 1.0  # seconds to wait, on closing, for a pipe that has gone silent
 

@@ -24,8 +24,8 @@ def receipt_path(output: Path) -> Path:
     return output.with_name(f".skinseg-{zlib.crc32(bytes(Path(output.name))):08x}.json")
 
 
-def receipt_for(files: list[Path], tag: str) -> bytes:
-    return msgspec.json.encode(Receipt(tag, len(files), digest(files)))
+def receipt_for(folder: Path, names: list[str], tag: str) -> bytes:
+    return msgspec.json.encode(Receipt(tag, len(names), digest(folder / name for name in sorted(names))))
 
 
 def is_ours(path: Path) -> bool:
@@ -37,7 +37,7 @@ def is_finished(output: Path, tag: str) -> bool:
     if not needs_receipt(output):
         return read_tag(output) == tag
     receipt = _read_receipt(output, tag)
-    return receipt is not None and receipt.digest == digest(output_files(output))
+    return receipt is not None and receipt.digest == digest(sorted(output_files(output), key=str))
 
 
 def is_incomplete(output: Path, tag: str) -> bool:
