@@ -20,6 +20,8 @@ from skinseg_cli.cli.scoring_options import (
 if TYPE_CHECKING:
     from skinseg_cli.config import Config
 
+_NO_PATH = "\0"  # which no shell can pass, unlike the empty string
+
 
 @click.command("evaluate")
 @click.argument("paths", metavar="CLIPS...", nargs=-1, required=True, type=PATH)
@@ -28,7 +30,7 @@ if TYPE_CHECKING:
 @click.option(
     "--masks",
     is_flag=False,
-    flag_value="",
+    flag_value=_NO_PATH,
     metavar="[PATH]",
     help="Score another tool's masks: a video, or a folder of NAME.EXT. Without PATH, CLIPS are the masks.",
 )
@@ -61,14 +63,17 @@ def evaluate(
     from skinseg_cli.scoring.clips import find_clips, find_mask_clips
     from skinseg_cli.scoring.tally import Workers
 
-    if masks == "" and against:
+    if masks == _NO_PATH and against:
         raise click.UsageError("--against needs the clips as well as the masks: CLIPS --masks PATH")
-    clips = find_mask_clips(paths, labels) if masks == "" else find_clips(paths, labels, Path(masks) if masks else None)
+    if masks == _NO_PATH:
+        clips = find_mask_clips(paths, labels)
+    else:
+        clips = find_clips(paths, labels, None if masks is None else Path(masks))
     if plots:
         from skinseg_cli.scoring import gallery
 
         check_outputs(gallery.gallery_files(plots, clips), clips, config, force=force)
-    with progress_bar(len(clips) * (2 if against else 1), "clip", quiet=quiet) as advance:
+    with progress_bar(len(clips), "clip", quiet=quiet) as advance:
         result = evaluation.evaluate(
             clips,
             config if masks is None else None,

@@ -81,7 +81,7 @@ def tune_alpha(
     clips = find_clips(paths, labels)
     figures = [plots / f"{key}.png" for key in grid] if plots else []
     check_outputs([output, *figures] if output else figures, clips, config, force=force)
-    with progress_bar(sum(bool(clip.labels) for clip in clips) * (len(grid) + 1), "pass", quiet=quiet) as advance:
+    with progress_bar(sum(bool(clip.labels) for clip in clips) * (len(grid) + 1), "clip", quiet=quiet) as advance:
         tuning = tune(clips, config, grid, metric, Workers(jobs, scheduler, advance))
     if plots:
         from skinseg_cli.scoring.plots import plot_curve

@@ -39,14 +39,16 @@ def evaluate(
     workers: Workers | None = None,
 ) -> Evaluation:
     """Score `config` or, where it is None, the clips' files of masks, and beside it `against`."""
-    jobs = [Job(clip, [config] if config else [], keep_evidence) for clip in clips]
-    if against:
-        jobs += [Job(clip, [against]) for clip in clips]
+    jobs = []
+    for clip in clips:
+        jobs.append(Job(clip, [config] if config else [], keep_evidence))
+        if against:
+            jobs.append(Job(clip, [against]))
     results = (workers or Workers()).run(score_clip, jobs)
     scores = [score for score, _ in results]
     return Evaluation(
         config,
-        Scores(config.method if config else "masks", scores[: len(clips)]),
-        Scores(against.method, scores[len(clips) :]) if against else None,
+        Scores(config.method if config else "masks", scores[::2] if against else scores),
+        Scores(against.method, scores[1::2]) if against else None,
         [evidence for _, evidence in results if evidence],
     )

@@ -31,7 +31,7 @@ def read_masks(clip: Path, masks: Path) -> Generator[tuple[Frame, np.ndarray], N
 
 
 def _levels(masks: Path) -> Generator[np.ndarray, None, None]:
-    """From a folder of numbered pictures, one picture, or a video, whose masks may be of any bright colour."""
+    """From a folder of numbered pictures, one picture, or a video, whose masks may be of any pure, bright colour."""
     if masks.is_dir():
         yield from map(read_mask, sorted(list_pictures(masks), key=lambda file: (len(file.stem), file.stem)))
     elif is_picture(masks) and masks.exists():
@@ -40,4 +40,7 @@ def _levels(masks: Path) -> Generator[np.ndarray, None, None]:
         with open_video(Source(masks)) as video:
             for frame in video:
                 red, green, blue = np.moveaxis(to_rgb(frame.picture), -1, 0)
-                yield np.maximum(np.maximum(red, green), blue)
+                high, low = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
+                if np.count_nonzero((low > 32) & (high - low > 24)) > high.size / 4:  # neither grey nor a pure colour
+                    raise SkinsegError(f"{masks}: frame {frame.number} is a colour picture, not a mask")
+                yield high

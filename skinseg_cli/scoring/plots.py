@@ -142,7 +142,7 @@ def _figure(path: Path, title: str, width: float, height: float) -> Iterator[Fig
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
         figure = Figure((width, height), dpi=110, layout="constrained")
-        figure.suptitle(printable(title), wrap=True)
+        figure.suptitle(printable(title))  # not wrap=True, which reads dollars as mathematics whatever the style
         yield figure
         with staged(path) as partial:
             figure.savefig(partial)

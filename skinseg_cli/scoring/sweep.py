@@ -17,7 +17,8 @@ from skinseg_cli.scoring.tuning import Curve, Trial, Tuning
 
 Grid = Mapping[str, Sequence[float]]  # the values of each key, in the order that the keys are swept
 
-SETTINGS_PER_PASS = 24  # each holds its own histograms, so this bounds the memory
+MOST_PER_PASS = 24  # each setting holds its own histograms, so this bounds the memory
+FEWEST_PER_PASS = 8  # with more workers than clips, this many settings pay for decoding a clip once more
 WINDOWS = (4, 6, 8, 10, 15, 20, 30, 45, 60)
 
 
@@ -87,11 +88,11 @@ class _Runner:
         return [Trial(config, {clip.name: self.known[clip.name, config] for clip in self.clips}) for config in configs]
 
     def run(self, wanted: Sequence[tuple[Clip, Sequence[Config]]]) -> None:
-        jobs = []
+        jobs, per_clip = [], self._workers.local // len(wanted)
         for clip, configs in wanted:
             new = [config for config in dict.fromkeys(configs) if (clip.name, config) not in self.known]
-            starts = range(0, len(new), SETTINGS_PER_PASS)
-            jobs += [Job(clip, new[start : start + SETTINGS_PER_PASS]) for start in starts]
+            passes = max(math.ceil(len(new) / MOST_PER_PASS), min(per_clip, len(new) // FEWEST_PER_PASS))
+            jobs += [Job(clip, new[first::passes]) for first in range(passes)]
         for job, results in zip(jobs, self._workers.run(score_settings, jobs), strict=True):
             self.known |= {(job.clip.name, config): got for config, got in zip(job.configs, results, strict=True)}
 

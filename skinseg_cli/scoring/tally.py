@@ -1,5 +1,6 @@
 """One clip's masks against its labels: the work that is sent to a worker."""
 
+from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from skinseg_cli.config import Config
+from skinseg_cli.engine.cores import default_workers
 from skinseg_cli.engine.run import segment_frames
 from skinseg_cli.engine.workers import run_jobs
 from skinseg_cli.errors import SkinsegError
@@ -38,21 +40,27 @@ class Job:
 
 @dataclass(frozen=True)
 class Workers:
-    """Where jobs run, and whom to tell as each one ends."""
+    """Where jobs run, and whom to tell as each clip is done."""
 
     jobs: int | None = None
     scheduler: str | None = None
     advance: Callable[[int], object] = lambda count: None
 
+    @property
+    def local(self) -> int:
+        """How many there are on this machine."""
+        return 0 if self.scheduler else self.jobs or default_workers()
+
     def run(self, function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         """The results in the jobs' order. No figure is worth having without every clip, so a failure stops all."""
-        results = {}
+        results, left = {}, Counter(job.clip.name for job in jobs)
         with closing(run_jobs(function, jobs, workers=self.jobs, scheduler=self.scheduler)) as finished:
             for job, result in finished:
                 if isinstance(result, SkinsegError):
                     raise result
                 results[id(job)] = result
-                self.advance(1)
+                left[job.clip.name] -= 1
+                self.advance(int(left[job.clip.name] == 0))
         return [results[id(job)] for job in jobs]
 
 
