@@ -28,8 +28,8 @@ class Concealer:
             if shift:
                 placed = placed._replace(pts=placed.pts + shift)
             if previous is None or placed.pts - previous.pts > previous.duration * 3 // 2:
-                if calm < _SUSPICION or any(coming.suspect for coming in self._timeline.ahead):
-                    yield from self._stand_ins(previous or placed, self._missing_before(placed.pts))
+                suspect = calm < _SUSPICION or any(coming.suspect for coming in self._timeline.ahead)
+                yield from self._stand_ins(previous or placed, self._missing_before(placed.pts, suspect))
             elif decoded.refused and not self._decoder.stamps:  # a raw stream has no timestamps to show the gap
                 lost = decoded.refused * previous.duration
                 yield from self._stand_ins(previous, list(range(placed.pts, placed.pts + lost, previous.duration)))
@@ -44,23 +44,30 @@ class Concealer:
             return []
         return list(self._stand_ins(self._previous, self._packet_times(self._previous.pts, None)))
 
-    def _missing_before(self, pts: int) -> list[int]:
+    def _missing_before(self, pts: int, suspect: bool) -> list[int]:
         if not self._times:
             opening = self._decoder.opening
-            if opening is None or not 0 <= (opening := opening + self._timeline.offset) < pts:
+            if not suspect or opening is None or not 0 <= (opening := opening + self._timeline.offset) < pts:
                 return []
             return [opening, *self._packet_times(opening, pts)]
-        last = self._times[-1]
-        intervals = [later - earlier for earlier, later in pairwise(self._times)] or [self._step]
+        last, intervals = self._times[-1], self._intervals()
         count = round((pts - last) * len(intervals) / sum(intervals))
         steady = max(intervals) <= 1.55 * min(intervals)  # telecine alternates two fields with three
+        if not suspect:
+            if not (steady and count > 1 and len(intervals) > 1):
+                return []
+            if not self._decoder.skipped_data():  # a decoder, too, may drop a packet without a word
+                return self._packet_times(last, pts) if self._decoder.frame_per_packet else []
         if steady and count <= _LONGEST_GUESS and len(self._timeline.ahead) > 2:  # any cut file ends with a gap
             return [last + (pts - last) * index // count for index in range(1, count)]
         return self._packet_times(last, pts)
 
+    def _intervals(self) -> list[int]:
+        return [later - earlier for earlier, later in pairwise(self._times)] or [self._step]
+
     def _packet_times(self, after: int, before: int | None) -> list[int]:
         """The times of packets between two frames, but not those of second fields."""
-        times, apart = [after], 0.6 * self._step
+        times, apart = [after], 0.6 * max(self._step, min(self._intervals()))
         for time in sorted(stamp + self._timeline.offset for stamp in self._decoder.stamps):
             if time - times[-1] > apart and (before is None or before - time > apart):
                 times.append(time)

@@ -23,7 +23,9 @@ _OPTIONS = {
     "format_whitelist": ",".join(av.formats_available - _PLAYLISTS - _TEXT_ART),
     "protocol_whitelist": "file,pipe",
     "pattern_type": "none",  # a percent sign is part of the name
-    "fflags": "-genpts",  # PyAV would have FFmpeg invent timestamps, in the wrong order where there are B-frames
+    # PyAV would have FFmpeg invent timestamps, in the wrong order where there are B-frames. `sortdts` reads an AVI
+    # by its index: otherwise every frame after a damaged chunk comes early.
+    "fflags": "-genpts+sortdts",
 }
 DECODER_OPTIONS = {"max_pixels": str((MAX_SIDE + 128) ** 2)}  # decoders pad the picture
 
@@ -76,3 +78,13 @@ def choose_stream(container: InputContainer, name: str) -> VideoStream:
         if other is not stream:
             other.discard = Discard.all
     return stream
+
+
+def is_raw(container: InputContainer) -> bool:
+    """Whether it is a codec's bare stream, without timestamps."""
+    return bool(container.format.flags & av.format.Flags.no_timestamps.value)
+
+
+def is_endless(container: InputContainer) -> bool:
+    """Whether a sound file of its kind may start and stop anywhere, as a broadcast or a loose VOB does."""
+    return container.format.name in {"mpeg", "mpegts"} or is_raw(container)

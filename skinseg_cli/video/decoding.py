@@ -4,13 +4,15 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import av
 from av import VideoFrame
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from skinseg_cli.video.container import DECODER_OPTIONS
+from skinseg_cli.video.container import DECODER_OPTIONS, is_endless
+from skinseg_cli.video.structure import is_broken_among
 
 _MAX_THREADS = 6  # each holds a frame and its tables, and more would outrun the stages that follow
 
@@ -28,13 +30,16 @@ class Decoded:
 class Decoder:
     """Reads on past damage. What it saw of the packets tells afterwards which frames are missing."""
 
-    def __init__(self, container: InputContainer, stream: VideoStream, threads: int) -> None:
-        self._container, self._stream = container, stream
+    def __init__(self, container: InputContainer, stream: VideoStream, path: Path | None, threads: int) -> None:
+        """`path` is the container's, where it is a file that can be read again."""
+        self._container, self._stream, self._path = container, stream, path
+        self._places: deque[tuple[int, int]] = deque(maxlen=32)
         codec = stream.codec_context
         codec.options = dict(DECODER_OPTIONS)
         # Threads that share a frame by slices cost more CPU than they save, and conceal damage less well.
         codec.thread_type = "FRAME"
         codec.thread_count = min(threads or os.cpu_count() or 1, _MAX_THREADS)
+        self.frame_per_packet = codec.name in {"mpeg1video", "mpeg2video", "h264", "hevc"}  # others hide some
         self.stamps: deque[int] = deque(maxlen=1024)  # of the latest packets, since the clock last started again
         self.opening: int | None = None  # the first packet's timestamp, if a frame should come of it
         self.owed = 0  # packets for which no frame has come
@@ -63,6 +68,10 @@ class Decoder:
                 yield Decoded(frame, stamp, frame.duration, broken, refused, suspect or broken)
                 refused, suspect = 0, False
 
+    def skipped_data(self) -> bool:
+        """Whether the demuxer has lately passed over damage. This reads the file, so ask only at a gap."""
+        return self._path is not None and is_broken_among(self._path, self._container.format.name, self._places)
+
     def forget_stamps(self) -> None:
         """For a stream whose timestamps mean nothing."""
         self.stamps, self.opening = deque(maxlen=0), None
@@ -83,8 +92,10 @@ class Decoder:
                     self.owed += 1
                     if (stamp := dts if pts is None else pts) is not None:
                         stamps.append(stamp)
-                    if not count and packet.is_keyframe:
+                    if not count and not is_endless(self._container):
                         self.opening = pts
+                if (position := packet.pos) is not None:
+                    self._places.append((position, packet.size))
                 self.cut_short = packet.is_corrupt
                 yield packet
         except av.FFmpegError as error:

@@ -83,7 +83,8 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         if path.exists() and not path.is_file():
             raise SkinsegError(f"{path}: not a file")
-        with Image.open(path, formats=_FORMATS) as image:
+        # Given a name, Pillow maps a plain TIFF into memory, and then garbles one that is stored sideways.
+        with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
             check_size(path, *image.size)
             image.load()
             if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
@@ -131,23 +132,21 @@ def _levels(image: Image.Image, path: Path) -> np.ndarray:
         return np.asarray(image.convert("L"))
     red, green, blue, alpha = np.moveaxis(np.asarray(image.convert("RGBA")), -1, 0)
     levels = np.maximum(np.maximum(red, green), blue)
-    if alpha.min() < 255:
-        shown = levels[alpha > 0]
-        if shown.size == 0 or np.ptp(shown) == 0:  # one paint on a clear layer, or a mask kept in the alpha channel
-            return (alpha >= min(128, alpha.max() // 2 + 1)) * np.uint8(255)
-        levels = np.where(alpha >= 128, levels, np.uint8(0))
     coloured = levels - np.minimum(np.minimum(red, green), blue) > 48
+    if alpha.min() < alpha.max():
+        solid = alpha > alpha.max() // 2
+        if coloured[solid].any() or np.ptp(levels[solid]) == 0:  # paint on a clear layer, or a cut-out
+            return solid * np.uint8(255)
+        return levels * solid
     if not coloured.any():
         return levels
-    if image.format in _LOSSY_FORMATS:  # colour is stored at half the resolution, brightness in full
-        levels = np.asarray(image.convert("L"))
-        return (levels > np.median(levels[coloured]) / 2) * np.uint8(255)
     # Labelling tools paint a class in a colour of their own, often the dark red (128, 0, 0).
-    hues = ((red == levels) + 2 * (green == levels) + 4 * (blue == levels))[coloured]
-    if np.ptp(hues) or levels.min() > 48:
+    hues = np.stack([red[coloured], green[coloured], blue[coloured]]) / levels[coloured]
+    strays = np.abs(hues - np.median(hues, axis=1, keepdims=True)).max(axis=0) > 0.4
+    if strays.mean() > 0.05 or 2 * np.count_nonzero(levels < 48) < np.count_nonzero(~coloured):
         raise SkinsegError(f"{path}: has several colours; a mask is white, or one colour, on black")
-    paint = levels[coloured].max()
-    return np.where(coloured, (levels > paint // 2) * np.uint8(255), levels)
+    brightness = np.asarray(image.convert("L"))  # which JPEG stores more finely than colour
+    return (brightness > np.median(brightness[coloured]) / 2) * np.uint8(255)
 
 
 def _dont_care(levels: np.ndarray, grey: np.ndarray, lossy: bool) -> np.ndarray:

@@ -1,23 +1,32 @@
 """How much video a source promises, and what happens when less can be read."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.video.container import is_endless
 from skinseg_cli.video.source import Source
-from skinseg_cli.video.truncation import ends_in_zeros, promised_size
+from skinseg_cli.video.structure import ends_in_zeros, promised_size
 
-# A broadcast stream or a loose VOB may be cut anywhere, and so may a stream with no container.
-_ENDLESS_FORMATS = {"mpeg", "mpegts"}
+
+class Ending(NamedTuple):
+    """How reading ended."""
+
+    seconds: float  # that were read
+    cut_short: bool  # the demuxer says that the last packet is incomplete
+    ragged: bool  # the last frame is damaged or lost
 
 
 class Promise:
     """A pipe's: only that it does not stop in the middle of a frame."""
 
     excuse: str | None = None  # why it may not even open
+    file: Path | None = None
     starts_at_zero = False
 
     def __init__(self, source: Source, notes: list[str]) -> None:
@@ -41,18 +50,16 @@ class Promise:
     def check_start(self, container: InputContainer) -> None:
         """Find what can be found before any frame is decoded."""
 
-    def check_end(self, container: InputContainer, stream: VideoStream, seconds: float, cut_short: bool) -> None:
-        """Given how many seconds were read, and whether the last packet was incomplete."""
-        endless = (
-            container.format.name in _ENDLESS_FORMATS or container.format.flags & av.format.Flags.no_timestamps.value
-        )
-        if cut_short and not endless:
-            self.broken(f"it stops in the middle of a frame, after {seconds:.1f} s")
+    def check_end(self, container: InputContainer, stream: VideoStream, ending: Ending) -> None:
+        cut_short = ending.ragged if container.format.name == "nut" else ending.cut_short  # its demuxer does not say
+        if cut_short and not is_endless(container):
+            self.broken(f"it stops in the middle of a frame, after {ending.seconds:.1f} s")
 
 
 class FilePromise(Promise):
     def __init__(self, source: Source) -> None:
         super().__init__(source, [])
+        self.file = source.path
         try:
             self._size, self._promised = source.path.stat().st_size, promised_size(source.path)
         except OSError as error:
@@ -68,12 +75,12 @@ class FilePromise(Promise):
         if promised > self._size:
             self.broken(f"its container promises more than its {self._size:,} bytes")
 
-    def check_end(self, container: InputContainer, stream: VideoStream, seconds: float, cut_short: bool) -> None:
-        super().check_end(container, stream, seconds, cut_short)
+    def check_end(self, container: InputContainer, stream: VideoStream, ending: Ending) -> None:
+        super().check_end(container, stream, ending)
         # Ending early proves nothing alone: the sound may be longer than the picture.
         promised = self.seconds(container, stream) or 0
-        if seconds < promised - 0.25 and ends_in_zeros(self._source.path):
-            self.broken(f"only zeros follow {seconds:.1f} s of its {promised:.1f} s")
+        if ending.seconds < promised - 0.25 and ends_in_zeros(self._source.path):
+            self.broken(f"only zeros follow {ending.seconds:.1f} s of its {promised:.1f} s")
 
 
 class DiscPromise(Promise):
@@ -86,6 +93,8 @@ class DiscPromise(Promise):
     def seconds(self, container: InputContainer, stream: VideoStream) -> float:
         return self._seconds
 
-    def check_end(self, container: InputContainer, stream: VideoStream, seconds: float, cut_short: bool) -> None:
-        if self._failed() or seconds < 0.9 * self._seconds - 1:  # padding counts towards a title's length
-            self.broken(f"only {seconds:.1f} s of the title's {self._seconds:.1f} s can be read")
+    def check_end(self, container: InputContainer, stream: VideoStream, ending: Ending) -> None:
+        if self._failed() or ending.seconds < 0.9 * self._seconds - 1:  # padding counts towards a title's length
+            self.broken(
+                f"only {ending.seconds:.1f} s of the title's {self._seconds:.1f} s can be read, before a missing or damaged part"
+            )

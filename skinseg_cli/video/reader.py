@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.files import blaming
 from skinseg_cli.video.container import input_url, open_container
 from skinseg_cli.video.dvd import choose_title, is_disc, refuse_scrambled, title_pipe
 from skinseg_cli.video.info import Video, VideoInfo
@@ -18,7 +19,9 @@ __all__ = ["Video", "VideoInfo", "open_video"]
 @contextmanager
 def open_video(source: Source, threads: int = 0) -> Iterator[Video]:
     """Open a source for one pass over its frames. `threads` is the most that decoding may use; 0 suits the cores."""
-    if source.path != PIPE and is_disc(source.path):
+    with blaming(source.path):
+        disc = source.path != PIPE and is_disc(source.path)
+    if disc:
         title, notes = choose_title(source.path, source.title)
         source = replace(source, title=title.number)
         excuse = "cannot be read: its files are missing, truncated or damaged"

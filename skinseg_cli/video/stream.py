@@ -12,11 +12,11 @@ from av.video.stream import VideoStream
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.records import Frame
 from skinseg_cli.video.concealment import Concealer
-from skinseg_cli.video.container import choose_stream
+from skinseg_cli.video.container import choose_stream, is_raw
 from skinseg_cli.video.decoding import Decoded, Decoder
 from skinseg_cli.video.info import DEFAULT_RATE, Video, VideoInfo
 from skinseg_cli.video.pictures import Converter
-from skinseg_cli.video.promise import Promise
+from skinseg_cli.video.promise import Ending, Promise
 from skinseg_cli.video.source import Source
 from skinseg_cli.video.span import Span
 from skinseg_cli.video.timeline import Placed, Timeline
@@ -28,7 +28,7 @@ _FEW_FRAMES = 8  # more than this lost at the end is a truncated file, not a dam
 def read_stream(source: Source, container: InputContainer, promise: Promise, threads: int) -> Video:
     stream = choose_stream(container, source.name)
     promise.check_start(container)
-    decoder = Decoder(container, stream, threads)
+    decoder = Decoder(container, stream, promise.file, threads)
     rest = iter(decoder)
     opening = list(islice(rest, 3))
     if not opening:
@@ -38,8 +38,7 @@ def read_stream(source: Source, container: InputContainer, promise: Promise, thr
     decoded: Iterator[Decoded] = chain(iter(opening), rest)
 
     rate, time_base = _stated_rate(stream, stamps), stream.time_base or 1 / DEFAULT_RATE
-    raw = container.format.flags & av.format.Flags.no_timestamps.value
-    untimed = raw or (len(stamps) == 3 and len(set(stamps)) == 1)
+    untimed = is_raw(container) or (len(stamps) == 3 and len(set(stamps)) == 1)
     if untimed and (source.rate or not rate):
         rate = source.rate or DEFAULT_RATE
         time_base, decoded = 1 / rate, (replace(item, stamp=None, duration=1) for item in decoded)
@@ -70,8 +69,8 @@ def read_stream(source: Source, container: InputContainer, promise: Promise, thr
         for last in frames:
             yield last
         read = float((last.pts + last.duration - first.pts) * time_base)
-        promise.check_end(container, stream, read, decoder.cut_short)
         lost = concealer.lost_at_end()
+        promise.check_end(container, stream, Ending(read, decoder.cut_short, bool(lost) or last.decoded.damaged))
         if decoder.failure or len(lost) > _FEW_FRAMES:
             promise.broken(f"nothing can be decoded after {read:.1f} s")
         if not promise.is_broken:

@@ -38,11 +38,11 @@ class Timeline:
             if stamp is not None and self._last < stamp + self.offset <= self._due + duration // 2:
                 pts = stamp + self.offset
             else:
-                pts = self._place_unexpected(stamp, duration)
+                pts = self._place_unexpected(stamp, duration, item.suspect)
             self._last, self._due = pts, pts + duration
             yield Placed(item, pts, duration, pts + self._zero != item.stamp)
 
-    def _place_unexpected(self, stamp: int | None, duration: int) -> int:
+    def _place_unexpected(self, stamp: int | None, duration: int, suspect: bool) -> int:
         last, due = self._last, self._due
         own = None if stamp is None else stamp + self.offset
         late = own is not None and own > last
@@ -52,10 +52,12 @@ class Timeline:
         coming = [None if other is None else other + self.offset for other in self._stamps]
         after = coming[0] if coming else None
         if own is not None and late:
-            for index, other in enumerate(coming):  # B-frames stamped in the order of decoding
-                if other is not None and last < other <= due + duration // 2 and own - other <= 16 * duration:
-                    self._stamps[index] = stamp
-                    return other
+            # B-frames may be stamped in the order of decoding, or be delivered out of order after damage.
+            earliest = min((other for other in coming if other is not None and other > last), default=own)
+            fits = suspect or earliest <= due + duration // 2 or any(item.suspect for item in self.ahead)
+            if last >= 0 and fits and 0 < own - earliest <= 16 * duration:
+                self._stamps[coming.index(earliest)] = stamp
+                return earliest
             if after is None or not last + 1 < after < own:
                 return own
         if after is not None and after > last + 1:  # only this frame is wrong, and it goes between its neighbours

@@ -14,7 +14,7 @@ from skinseg_cli.video.info import VideoInfo
 from skinseg_cli.video.movies import FORMATS, MovieWriter
 from skinseg_cli.video.pngs import PngWriter, png_tag
 from skinseg_cli.video.sequence import is_sequence, sequence_files
-from skinseg_cli.video.truncation import promised_size
+from skinseg_cli.video.structure import promised_size
 
 OUTPUT_SUFFIXES = (*FORMATS, ".png")
 

@@ -1,13 +1,16 @@
-"""Whether a file is shorter than its container says. FFmpeg reads such a file to its end without complaint."""
+"""What a file's own structure says of its soundness. FFmpeg reads a cut or broken file without complaint."""
 
 import os
 import struct
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
 
 _MP4_OPENINGS = {b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot"}
 _MP4_CONTENT = {b"mdat", b"moov", b"moof"}  # cameras append other things, whose sizes mean nothing
-_EBML_SEGMENT, _EBML_CLUSTER = b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"
+_EBML_SEGMENT, _EBML_CLUSTER, _EBML_BLOCK_GROUP = b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75", b"\xa0"
+_BLOCK_HEADER = 4  # bytes: the track, the time and the flags
 _ASF_HEADER, _ASF_FILE_PROPERTIES = bytes.fromhex("3026b2758e66cf11"), bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")
 _FLV_FILE_SIZE = b"\x00\x08filesize\x00"
@@ -45,6 +48,18 @@ def ends_in_zeros(path: Path) -> bool:
         return not any(_read(file, max(path.stat().st_size - 1024, 0), 1024))
 
 
+def is_broken_among(path: Path, demuxer: str, packets: Sequence[tuple[int, int]]) -> bool:
+    """Whether the container is damaged among these (position, size) packets, where the demuxer would skip ahead."""
+    with path.open("rb") as file:
+        if demuxer.startswith("matroska"):
+            ends = ((at + _BLOCK_HEADER + size, following) for (at, size), (following, _) in pairwise(packets))
+            return not all(_blocks_adjoin(file, end, following) for end, following in ends)
+        if demuxer == "mpegts" and packets:
+            data = _read(file, packets[0][0], min(max(packets[-1][0] - packets[0][0], 0), 1 << 23))
+            return all(data[first::stride].strip(b"G") for first, stride in ((0, 188), (0, 192), (4, 192), (0, 204)))
+    return False
+
+
 def _read(file: BinaryIO, at: int, count: int) -> bytes:
     file.seek(at)
     return file.read(count)
@@ -69,19 +84,35 @@ def _matroska_size(file: BinaryIO, size: int) -> int:
     """The segment's end. A live recording leaves that unknown, so there the last element must be whole."""
     at = 0
     while at < size:
-        header = _read(file, at, 12)
-        name_length = 9 - header[0].bit_length()
-        if name_length > 4 or name_length >= len(header) or not header[name_length]:
+        if not (element := _ebml_element(file, at)):
             return 0
-        name, width = header[:name_length], 9 - header[name_length].bit_length()
-        unknown = (1 << 7 * width) - 1
-        length = int.from_bytes(header[name_length : name_length + width]) & unknown
-        at += name_length + width
-        if length != unknown or name not in {_EBML_SEGMENT, _EBML_CLUSTER}:
-            at += length
-            if name == _EBML_SEGMENT:
-                break
+        name, start, length = element
+        at = start + (length or 0)
+        if name == _EBML_SEGMENT and length is not None:
+            break
     return at
+
+
+def _ebml_element(file: BinaryIO, at: int) -> tuple[bytes, int, int | None] | None:
+    """Its name, where its content starts, and its length if known. None if no element can start there."""
+    header = _read(file, at, 12).ljust(12, b"\x01")
+    name_length = 9 - header[0].bit_length()
+    if name_length > 4 or not header[name_length]:
+        return None
+    width = 9 - header[name_length].bit_length()
+    unknown = (1 << 7 * width) - 1
+    length = int.from_bytes(header[name_length : name_length + width]) & unknown
+    return header[:name_length], at + name_length + width, None if length == unknown else length
+
+
+def _blocks_adjoin(file: BinaryIO, at: int, next_block: int) -> bool:
+    """Whether whole elements lead from the end of one block to the content of another."""
+    while at < next_block and (element := _ebml_element(file, at)):
+        name, start, length = element
+        if start == next_block:
+            return True
+        at = start if name in {_EBML_CLUSTER, _EBML_BLOCK_GROUP} else start + (length or 0)
+    return False
 
 
 def _avi_size(file: BinaryIO) -> int:
