@@ -47,9 +47,9 @@ class Concealer:
     def _missing_before(self, pts: int, suspect: bool) -> list[int]:
         if not self._times:
             opening = self._decoder.opening
-            if not suspect or opening is None or not 0 <= (opening := opening + self._timeline.offset) < pts:
+            if opening is None or not 0 <= (opening := opening + self._timeline.offset) < pts:
                 return []
-            return [opening, *self._packet_times(opening, pts)]
+            return [opening, *self._packet_times(opening, pts)] if suspect or self._decoder.resumed else []
         last, intervals = self._times[-1], self._intervals()
         count = round((pts - last) * len(intervals) / sum(intervals))
         steady = max(intervals) <= 1.55 * min(intervals)  # telecine alternates two fields with three

@@ -82,7 +82,7 @@ def choose_stream(container: InputContainer, name: str) -> VideoStream:
 
 def is_raw(container: InputContainer) -> bool:
     """Whether it is a codec's bare stream, without timestamps."""
-    return bool(container.format.flags & av.format.Flags.no_timestamps.value)
+    return bool(av.format.Flags(container.format.flags) & av.format.Flags.no_timestamps)
 
 
 def is_endless(container: InputContainer) -> bool:

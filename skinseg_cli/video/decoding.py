@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -12,6 +13,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from skinseg_cli.video.container import DECODER_OPTIONS, is_endless
+from skinseg_cli.video.skipping import skip_packets
 from skinseg_cli.video.structure import is_broken_among
 
 _MAX_THREADS = 6  # each holds a frame and its tables, and more would outrun the stages that follow
@@ -33,6 +35,8 @@ class Decoder:
     def __init__(self, container: InputContainer, stream: VideoStream, path: Path | None, threads: int) -> None:
         """`path` is the container's, where it is a file that can be read again."""
         self._container, self._stream, self._path = container, stream, path
+        self._packets, self._held = self._demux(), deque[av.Packet | None]()
+        self._drained = False
         self._places: deque[tuple[int, int]] = deque(maxlen=32)
         codec = stream.codec_context
         codec.options = dict(DECODER_OPTIONS)
@@ -42,15 +46,18 @@ class Decoder:
         self.frame_per_packet = codec.name in {"mpeg1video", "mpeg2video", "h264", "hevc"}  # others hide some
         self.stamps: deque[int] = deque(maxlen=1024)  # of the latest packets, since the clock last started again
         self.opening: int | None = None  # the first packet's timestamp, if a frame should come of it
+        self.resumed = False  # decoding began again at `opening`, after packets were passed over
         self.owed = 0  # packets for which no frame has come
         self.cut_short = False  # the data ended inside a packet
-        self.failure: str | None = None  # why the demuxer gave up
+        self.gave_up = False  # the demuxer could not go on
 
     def __iter__(self) -> Iterator[Decoded]:
         codec = self._stream.codec_context
         by_dts = self._container.format.name == "avi"  # it stores no other, and FFmpeg's guess fails on packed B-frames
         refused, suspect, damaged = 0, False, deque[int | None](maxlen=32)
-        for packet in self._packets():
+        while not self._drained:
+            packet = self._held.popleft() if self._held else next(self._packets)
+            self._drained = packet is None
             if packet is not None and packet.is_corrupt:
                 suspect = True
                 damaged.append(packet.pts)
@@ -68,6 +75,18 @@ class Decoder:
                 yield Decoded(frame, stamp, frame.duration, broken, refused, suspect or broken)
                 refused, suspect = 0, False
 
+    def skip_towards(self, goal: int, first: int, period: Fraction) -> int | None:
+        """Pass over packets, where that is safe. If any were, return the timestamp from which frames are sound."""
+        codec = self._stream.codec_context
+        if not (self.frame_per_packet or codec.codec.intra_only) or self._drained:
+            return None
+        held, entry = skip_packets(self._packets, self.stamps, first, period, goal)
+        self._held.extend(held)
+        if entry is not None:
+            codec.flush_buffers()
+            self.owed, self.opening, self.resumed = len(held) - (held[-1] is None), entry, True
+        return entry
+
     def skipped_data(self) -> bool:
         """Whether the demuxer has lately passed over damage. This reads the file, so ask only at a gap."""
         return self._path is not None and is_broken_among(self._path, self._container.format.name, self._places)
@@ -76,7 +95,7 @@ class Decoder:
         """For a stream whose timestamps mean nothing."""
         self.stamps, self.opening = deque(maxlen=0), None
 
-    def _packets(self) -> Iterator[av.Packet | None]:
+    def _demux(self) -> Iterator[av.Packet | None]:
         """Each packet of the stream, then the None that drains the decoder."""
         stamps, last_dts = self.stamps, None
         try:
@@ -98,6 +117,6 @@ class Decoder:
                     self._places.append((position, packet.size))
                 self.cut_short = packet.is_corrupt
                 yield packet
-        except av.FFmpegError as error:
-            self.failure = error.strerror
+        except av.FFmpegError:
+            self.gave_up = True
         yield None

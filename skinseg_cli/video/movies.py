@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 import av
 import numpy as np
 from av import VideoFrame
-from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 from av.video.stream import VideoStream
 
 from skinseg_cli.kernels.jit import kernel
@@ -153,7 +153,7 @@ class MovieWriter:
             target[:, : plane.width] = values[: plane.height, : plane.width]
         canvas.colorspace = _MATRICES[picture.encoding]
         canvas.color_range = ColorRange.JPEG if picture.encoding.value[2] else ColorRange.MPEG
-        matrix = "ITU601" if stream.colorspace == MATRIX_601 else "ITU709"
+        matrix = Colorspace.ITU601 if stream.colorspace == MATRIX_601 else Colorspace.ITU709
         return self._reformatter.reformat(  # which returns the canvas itself, in the usual case
             canvas, format=stream.format.name, dst_colorspace=matrix, dst_color_range=ColorRange.MPEG, threads=1
         )

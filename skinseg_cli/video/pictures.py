@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from av import VideoFrame
 from av.video.plane import VideoPlane
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.records import Encoding, Picture
@@ -18,6 +18,7 @@ from skinseg_cli.video.info import check_size
 
 Planes = tuple[np.ndarray, np.ndarray, np.ndarray]
 
+_SCALER_MATRICES = {MATRIX_709: Colorspace.ITU709, MATRIX_2020: Colorspace.BT2020}
 _ENCODINGS = {
     (MATRIX_601, False): Encoding.BT601,
     (MATRIX_601, True): Encoding.BT601_FULL,
@@ -132,9 +133,7 @@ class Converter:
             frame,
             *self._stored_size,
             layout,
-            dst_colorspace={MATRIX_709: "ITU709", MATRIX_2020: "BT2020"}.get(to_matrix)
-            if to_matrix != matrix
-            else None,
+            dst_colorspace=_SCALER_MATRICES.get(to_matrix) if to_matrix != matrix else None,
             dst_color_range=ColorRange.JPEG if to_full else ColorRange.MPEG,
             threads=1,
         )
@@ -152,5 +151,5 @@ def _planes(frame: VideoFrame, dtype: type = np.uint8) -> Planes:
 
 def plane_array(plane: VideoPlane, dtype: type = np.uint8) -> np.ndarray:
     """A view of a plane with its padding, which keeps the frame alive."""
-    rows: np.ndarray = np.frombuffer(plane, dtype).reshape(plane.height, -1)
+    rows: np.ndarray = np.frombuffer(cast(bytes, plane), dtype).reshape(plane.height, -1)
     return rows if plane.line_size > 0 else rows[::-1].copy()  # raw AVI is stored bottom up

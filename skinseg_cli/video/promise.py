@@ -95,6 +95,4 @@ class DiscPromise(Promise):
 
     def check_end(self, container: InputContainer, stream: VideoStream, ending: Ending) -> None:
         if self._failed() or ending.seconds < 0.9 * self._seconds - 1:  # padding counts towards a title's length
-            self.broken(
-                f"only {ending.seconds:.1f} s of the title's {self._seconds:.1f} s can be read, before a missing or damaged part"
-            )
+            self.broken(f"a missing or damaged part stops it at {ending.seconds:.1f} s of {self._seconds:.1f} s")

@@ -26,6 +26,12 @@ class Span:
         slack = min(_SLACK, 1 / (4 * self._info.rate))
         return unbounded, math.ceil((self._info.origin + position - slack) / self._info.time_base)
 
+    def start_time(self, first_pts: int) -> int | None:
+        """About the timestamp at which it begins, in a video whose rate is steady."""
+        if isinstance(start := self._source.start, int):
+            return first_pts + math.floor(start / (self._info.rate * self._info.time_base))
+        return None if start is None else int(self._start[1])
+
     def has_begun(self, number: int, pts: int) -> bool:
         return number >= self._start[0] and pts >= self._start[1]
 

@@ -1,9 +1,9 @@
 """An open container's video as numbered, timed, upright frames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 
 import av
 from av.container import InputContainer
@@ -26,75 +26,100 @@ _FEW_FRAMES = 8  # more than this lost at the end is a truncated file, not a dam
 
 
 def read_stream(source: Source, container: InputContainer, promise: Promise, threads: int) -> Video:
-    stream = choose_stream(container, source.name)
-    promise.check_start(container)
-    decoder = Decoder(container, stream, promise.file, threads)
-    rest = iter(decoder)
-    opening = list(islice(rest, 3))
-    if not opening:
-        raise SkinsegError(f"{source.name}: {promise.excuse or 'no frame of its video can be decoded'}")
-    converter = Converter(opening[0].frame, stream.sample_aspect_ratio or Fraction(1), source.name)
-    stamps = [item.stamp for item in opening]
-    decoded: Iterator[Decoded] = chain(iter(opening), rest)
+    reading = _Reading(source, container, promise, threads)
+    return Video(replace(reading.info, expected_frames=reading.span.expected_frames()), reading.frames(), promise.notes)
 
-    rate, time_base = _stated_rate(stream, stamps), stream.time_base or 1 / DEFAULT_RATE
-    untimed = is_raw(container) or (len(stamps) == 3 and len(set(stamps)) == 1)
-    if untimed and (source.rate or not rate):
-        rate = source.rate or DEFAULT_RATE
-        time_base, decoded = 1 / rate, (replace(item, stamp=None, duration=1) for item in decoded)
-        decoder.forget_stamps()
-    elif source.rate:
-        promise.notes.append(f"{source.name}: has timestamps of its own, so --fps was not used")
-    rate = rate or DEFAULT_RATE
 
-    seconds = promise.seconds(container, stream)
-    info = VideoInfo(
-        converter.width,
-        converter.height,
-        converter.pixel_aspect,
-        rate,
-        time_base,
-        expected_frames=None if untimed or not seconds else max(round(seconds * rate), 1),
-        timecode=_timecode(container, stream),
-        origin=Fraction(0 if promise.starts_at_zero or untimed else max(container.start_time or 0, 0), av.time_base),
-    )
-    step = max(round(1 / (rate * time_base)), 1)
-    zero = (stamps[0] or 0) if promise.starts_at_zero else 0
-    concealer = Concealer(Timeline(decoded, step, zero), decoder, step)
+class _Reading:
+    def __init__(self, source: Source, container: InputContainer, promise: Promise, threads: int) -> None:
+        self._name, self._container, self._promise = source.name, container, promise
+        self._stream = stream = choose_stream(container, source.name)
+        promise.check_start(container)
+        self._decoder = Decoder(container, stream, promise.file, threads)
+        rest = iter(self._decoder)
+        opening = list(islice(rest, 3))  # headers are not to be trusted for the size or the rate
+        if not opening:
+            raise self._nothing_decoded()
+        self._converter = Converter(opening[0].frame, stream.sample_aspect_ratio or Fraction(1), source.name)
+        self._decoded: Iterator[Decoded] = chain(iter(opening), rest)
 
-    def to_the_end() -> Iterator[Placed]:
+        stamps = [item.stamp for item in opening]
+        rate, time_base = _stated_rate(stream, stamps), stream.time_base or 1 / DEFAULT_RATE
+        untimed = is_raw(container) or (len(stamps) == 3 and len(set(stamps)) == 1)
+        if untimed and (source.rate or not rate):
+            rate = source.rate or DEFAULT_RATE
+            time_base, self._decoded = 1 / rate, (replace(item, stamp=None, duration=1) for item in self._decoded)
+            self._decoder.forget_stamps()
+        elif source.rate:
+            promise.notes.append(f"{source.name}: has timestamps of its own, so --fps was not used")
+        rate = rate or DEFAULT_RATE
+        self._first = None if untimed else stamps[0]
+        self._zero = (self._first or 0) if promise.starts_at_zero else 0
+        self._period = 1 / (rate * time_base)
+
+        seconds = None if untimed else promise.seconds(container, stream)
+        origin = 0 if promise.starts_at_zero or untimed else max(container.start_time or 0, 0)
+        self.info = VideoInfo(
+            self._converter.width,
+            self._converter.height,
+            self._converter.pixel_aspect,
+            rate,
+            time_base,
+            expected_frames=max(round(seconds * rate), 1) if seconds else None,
+            timecode=_timecode(container, stream),
+            origin=Fraction(origin, av.time_base),
+        )
+        self.span = Span(source, self.info)
+
+    def frames(self) -> Iterator[Frame]:
+        span, convert, time_base = self.span, self._converter.convert, self.info.time_base
+        number, count, damaged = 0, 0, 0
+        skipped = self._skip()
+        for number, (decoded, pts, duration, repaired) in enumerate(self._to_the_end(skipped), skipped):
+            if span.has_ended(number, pts):
+                break
+            if span.has_begun(number, pts):
+                count, damaged = count + 1, damaged + decoded.damaged
+                try:
+                    picture = convert(decoded.frame)
+                except av.FFmpegError as error:
+                    raise SkinsegError(f"{self._name}: its colours cannot be converted ({error.strerror})") from error
+                yield Frame(picture, number, pts, duration, time_base, decoded.damaged, repaired)
+        if not count:
+            raise span.empty(0, number)
+        if damaged:
+            self._promise.notes.append(f"{self._name}: concealed damage in {damaged} of {count} frames")
+
+    def _skip(self) -> int:
+        """Pass over frames well before the start, and return how many."""
+        if (first := self._first) is None or first < 0 or (goal := self.span.start_time(first - self._zero)) is None:
+            return 0
+        if (entry := self._decoder.skip_towards(goal + self._zero, first, self._period)) is None:
+            return 0
+        self._decoded = dropwhile(lambda item: item.stamp is not None and item.stamp < entry, self._decoded)
+        return round((entry - first) / self._period)
+
+    def _to_the_end(self, skipped: int) -> Iterator[Placed]:
+        """Every frame in its place, and then the verdict on whether that was all of them."""
+        step, decoder, promise = max(round(self._period), 1), self._decoder, self._promise
+        concealer = Concealer(Timeline(self._decoded, step, self._zero), decoder, step)
         frames = iter(concealer)
-        last = first = next(frames)
-        yield first
+        if (last := next(frames, None)) is None:
+            raise self._nothing_decoded()
+        began = last.pts - skipped * self._period
+        yield last
         for last in frames:
             yield last
-        read = float((last.pts + last.duration - first.pts) * time_base)
-        lost = concealer.lost_at_end()
-        promise.check_end(container, stream, Ending(read, decoder.cut_short, bool(lost) or last.decoded.damaged))
-        if decoder.failure or len(lost) > _FEW_FRAMES:
-            promise.broken(f"nothing can be decoded after {read:.1f} s")
+        seconds, lost = float((last.pts + last.duration - began) * self.info.time_base), concealer.lost_at_end()
+        ending = Ending(seconds, decoder.cut_short, ragged=bool(lost) or last.decoded.damaged)
+        promise.check_end(self._container, self._stream, ending)
+        if decoder.gave_up or len(lost) > _FEW_FRAMES:
+            promise.broken(f"nothing can be decoded after {seconds:.1f} s")
         if not promise.is_broken:
             yield from lost
 
-    span = Span(source, info)
-    frames = _numbered(to_the_end(), span, converter, time_base, source.name, promise.notes)
-    return Video(replace(info, expected_frames=span.expected_frames()), frames, promise.notes)
-
-
-def _numbered(
-    placed: Iterable[Placed], span: Span, converter: Converter, time_base: Fraction, name: str, notes: list[str]
-) -> Iterator[Frame]:
-    number, count, damaged = 0, 0, 0
-    for number, (decoded, pts, duration, repaired) in enumerate(placed):
-        if span.has_ended(number, pts):
-            break
-        if span.has_begun(number, pts):
-            count, damaged = count + 1, damaged + decoded.damaged
-            yield Frame(converter.convert(decoded.frame), number, pts, duration, time_base, decoded.damaged, repaired)
-    if not count:
-        raise span.empty(0, number)
-    if damaged:
-        notes.append(f"{name}: concealed damage in {damaged} of {count} frames")
+    def _nothing_decoded(self) -> SkinsegError:
+        return SkinsegError(f"{self._name}: {self._promise.excuse or 'no frame of its video can be decoded'}")
 
 
 def _stated_rate(stream: VideoStream, stamps: list[int | None]) -> Fraction | None:

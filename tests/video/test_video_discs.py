@@ -59,6 +59,7 @@ def test_the_longest_title_runs_across_its_files(shelf, copy):
 def test_choosing_a_title(shelf):
     video, frames = read(shelf[1], title=1, start=20)
     assert ([frame.number for frame in frames], video.notes) == ([20, 21, 22, 23, 24], [])
+    assert np.array_equal(luma(frames_of(shelf[1], start=Fraction(3))), shelf[2][75:])
     with pytest.raises(SkinsegError, match="has no title 3"):
         frames_of(shelf[1], title=3)
 

@@ -94,7 +94,17 @@ def test_fps_does_not_override_real_timestamps(tmp_path):
     assert "--fps" in video.notes[0]
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.mp4", H264), ("a.mkv", H264), ("a.ts", MPEG2), ("a.vob", MPEG2)])
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("a.mp4", H264),
+        ("a.mkv", (*H264, "-x264-params", "open-gop=1")),
+        ("refresh.ts", (*H264, "-x264-params", "intra-refresh=1:bframes=0")),
+        ("hevc.mp4", ("-c:v", "libx265", "-preset", "ultrafast", "-x265-params", "keyint=12:log-level=0")),
+        ("a.vob", MPEG2),
+        ("a.avi", ("-c:v", "mjpeg")),
+    ],
+)
 def test_ranges_are_exact_and_keep_the_sources_numbers(tmp_path, name, codec):
     clip = pattern(tmp_path / name, *codec, frames=90, rate="30000/1001")
     whole = frames_of(clip)
@@ -113,6 +123,23 @@ def test_ranges_are_exact_and_keep_the_sources_numbers(tmp_path, name, codec):
         assert np.array_equal(luma(part), luma(expected))
     with pytest.raises(SkinsegError, match="none of frames 0 to 89"):
         frames_of(clip, start=90)
+
+
+def test_a_late_start_spares_decoding(tmp_path, monkeypatch):
+    made = []
+    monkeypatch.setattr("skinseg_cli.video.decoding.Decoded", lambda *fields: made.append(1) or Decoded(*fields))
+    assert len(frames_of(pattern(tmp_path / "a.mp4", *H264, frames=200), start=190)) == 10
+    assert len(made) < 50
+
+
+@pytest.mark.parametrize("joined", [False, True])
+def test_a_late_start_counts_frames_where_the_clock_is_unsteady(tmp_path, joined):
+    gap = () if joined else ("-vf", "select='not(between(n,50,54))'", "-fps_mode", "vfr")
+    clip = pattern(tmp_path / "a.ts", *gap, *MPEG2, frames=60 if joined else 120)
+    clip.write_bytes(clip.read_bytes() * (1 + joined))
+    whole, part = frames_of(clip), frames_of(clip, start=100)
+    assert (part[0].number, times(part)) == (100, times(whole[100:]))
+    assert np.array_equal(luma(part), luma(whole[100:]))
 
 
 @pytest.mark.parametrize(
