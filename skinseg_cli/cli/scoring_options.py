@@ -89,7 +89,7 @@ def _parse_floors(context: click.Context, option: click.Parameter, given: Sequen
         metric = name.strip().lower().replace("-", "_")
         if metric not in METRICS or not value:
             raise click.BadParameter(f"'{text}' is not METRIC=VALUE; the metrics are {', '.join(METRICS)}")
-        floor = click.FLOAT.convert(value, option, context)
+        floor = click.FLOAT(value, option, context)
         if not math.isfinite(floor):
             raise click.BadParameter(f"'{value}' is not a finite number")
         floors.append((metric, floor))

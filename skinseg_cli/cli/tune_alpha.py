@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def _parse_values(context: click.Context, option: click.Parameter, text: str | None) -> list[float]:
-    return [] if text is None else [click.FLOAT.convert(value, option, context) for value in text.split(",")]
+    return [] if text is None else [click.FLOAT(value, option, context) for value in text.split(",")]
 
 
 @click.command("tune-alpha")

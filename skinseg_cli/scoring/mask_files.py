@@ -41,6 +41,6 @@ def _levels(masks: Path) -> Generator[np.ndarray, None, None]:
             for frame in video:
                 red, green, blue = np.moveaxis(to_rgb(frame.picture), -1, 0)
                 high, low = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
-                if np.count_nonzero((low > 32) & (high - low > 24)) > high.size / 4:  # neither grey nor a pure colour
+                if np.count_nonzero((low > 32) & (high - low > 24)) > high.size / 10:  # neither grey nor pure
                     raise SkinsegError(f"{masks}: frame {frame.number} is a colour picture, not a mask")
                 yield high

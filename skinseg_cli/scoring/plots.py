@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -24,7 +25,7 @@ from skinseg_cli.scoring.scores import ClipScore
 from skinseg_cli.scoring.tables import printable
 from skinseg_cli.scoring.tuning import FLAT, Curve
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a dollar in a file's name is a dollar
     "text.usetex": False,
     "axes.spines.top": False,
@@ -126,13 +127,13 @@ def plot_curve(path: Path, curve: Curve) -> None:
         along.plot(values, scores, "o-", markersize=4)
         along.axvline(curve.default, color="grey", linestyle=":", label=f"default: {curve.default:g}")
         along.plot(values[best], scores[best], "ro", label=f"best: {values[best]:g}, {metric} {scores[best]:.4f}")
-        along.update_datalim([(values[best], scores[best] + margin) for margin in (-2 * FLAT, 2 * FLAT)])
-        along.autoscale_view()  # so that a flat curve looks flat
+        _keep_in_proportion(along, (values[best], scores[best]), (0, 2 * FLAT))
         along.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
         roc.set(xlabel="false positive rate (1 − background rate)", ylabel="true positive rate (skin rate)")
         roc.plot(1 - kept, found, color="lightgrey", zorder=1)
         dots = roc.scatter(1 - kept, found, c=values, s=24, zorder=2, norm="log" if curve.key == "K" else None)
         roc.plot(1 - kept[best], found[best], "o", color="red", markersize=11, fillstyle="none", markeredgewidth=2)
+        _keep_in_proportion(roc, (1 - kept[best], found[best]), (FLAT, FLAT))
         roc.locator_params(axis="x", nbins=5)
         figure.colorbar(dots, label=curve.key, format="{x:g}").minorticks_off()
 
@@ -146,6 +147,12 @@ def _figure(path: Path, title: str, width: float, height: float) -> Iterator[Fig
         yield figure
         with staged(path) as partial:
             figure.savefig(partial)
+
+
+def _keep_in_proportion(axes: Axes, point: tuple[float, float], margin: tuple[float, float]) -> None:
+    """Show at least this margin around the point, so that a flat curve looks flat."""
+    axes.update_datalim([np.subtract(point, margin), np.add(point, margin)])
+    axes.autoscale_view()
 
 
 def _opened(jpeg: bytes) -> Image.Image:
