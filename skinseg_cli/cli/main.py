@@ -4,7 +4,6 @@ import gc
 import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
 
 import click
 
@@ -35,7 +34,7 @@ def skinseg() -> None:
     """
 
 
-def main() -> NoReturn:
+def main() -> None:
     forgo_thread_pools()
     gc.set_threshold(100_000)  # at the default, importing Numba sets off hundreds of fruitless collections
     try:

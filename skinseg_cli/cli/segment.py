@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 def _title(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
     if text is None or text.lower() == "all":
         return text and "all"
-    return click.IntRange(1, 99).convert(text, option, context)
+    if not (text.isdecimal() and len(text) <= 2 and int(text)):
+        raise click.BadParameter("expected a number from 1 to 99, or all")
+    return int(text)
 
 
 @click.command(short_help="Write skin masks, metrics and overlays for videos.")

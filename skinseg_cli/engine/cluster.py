@@ -5,6 +5,7 @@ import logging
 import pickle
 import time
 from collections.abc import Callable, Generator
+from concurrent.futures import CancelledError
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -43,6 +44,8 @@ def run_on_cluster(
             job = pending.pop(future)
             try:
                 answer = pickle.loads(future.result(timeout=_NO_WORKERS_SECONDS))
+            except CancelledError:
+                answer = failure(job, f"the scheduler at {address} was lost, or cancelled it")
             except Exception as error:
                 answer = failure(job, f"the cluster could not run it ({type(error).__name__}: {error})")
             future.release()  # or Dask would run the job again if its worker were lost

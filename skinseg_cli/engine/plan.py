@@ -1,6 +1,7 @@
 """From what the user asked for to a list of jobs, with everything refused that can be before any work."""
 
 import os
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -91,6 +92,8 @@ def _batch(inputs: list[Path], folders: dict[Kind, Path], template: Job, mask_fo
             plan.failures.append((path, error))
             continue
         still = is_picture(path) and not is_sequence(path)
+        if still:  # in a picture's name these would stand for a frame number
+            name = Path(re.sub(r"[#*]|%(?=\d*d)", "_", str(name)))
         for source in sources:
             stem = f"{name}" if source.title is None else f"{name}.title{source.title:02}"
             outputs = {kind: folder / (stem + _ending(kind, mask_format, still)) for kind, folder in folders.items()}

@@ -46,7 +46,8 @@ def run_in_processes(
                     workers[pipe] = worker
                 far_end.close()
                 assign(pipe)
-            for pipe in wait(list(busy)):
+            ready: list[Any] = wait(list(busy))
+            for pipe in ready:
                 try:
                     answer = pipe.recv()
                 except (EOFError, OSError):

@@ -38,8 +38,9 @@ def test_a_tree_is_mirrored_and_what_is_passed_over_is_noted(shelf):
 
 def test_stills_and_sequences_can_be_named_in_a_batch(shelf):
     (shelf / "plate.1001.png").touch()
-    made = plan(shelf / "cover.jpg", shelf / "plate.%04d.png", masks="out")
-    assert names(made) == [["out/cover.png"], ["out/plate.mp4"]]
+    (shelf / "take #1.jpg").touch()
+    made = plan(shelf / "cover.jpg", shelf / "take #1.jpg", shelf / "plate.%04d.png", masks="out")
+    assert names(made) == [["out/cover.png"], ["out/take _1.png"], ["out/plate.mp4"]]
 
 
 def test_a_last_slash_makes_a_folder_of_any_name(shelf):
