@@ -7,7 +7,7 @@ from skinseg_cli.records import Frame
 from skinseg_cli.video.info import VideoInfo
 
 _FINEST = 1_200_000  # ticks a second: MP4 counts a frame's duration in 31 bits
-_COARSEST = 1000  # so that Matroska's muxer, and players, have something to round to
+_COARSEST = 1000  # leaves room for a frame that is off the rate
 _TIMECODE = re.compile(r"(\d\d):(\d\d):(\d\d)([:;.])(\d{1,3})")
 
 
@@ -19,7 +19,8 @@ class OutputClock:
 
     def __init__(self, info: VideoInfo, first_pts: int, *, even: bool, from_zero: bool) -> None:
         period = 1 / (info.rate * info.time_base)  # in the source's ticks
-        snaps = even and period.denominator > 1 and info.time_base >= Fraction(1, 1000) and period > 3
+        rounded = period.denominator > 1 and period > 3 and info.time_base >= Fraction(1, 1000)
+        snaps = even and (rounded or info.time_base < Fraction(1, 120_000))  # QuickTime counts a film in 31 bits
         scale = info.rate.numerator if snaps else info.time_base.denominator
         scale = min(scale * -(-_COARSEST // scale), _FINEST)
         self.tick = Fraction(1, scale)

@@ -1,6 +1,6 @@
 """The numbers with which a video states its colours: ITU-T H.273."""
 
-MATRIX_RGB, MATRIX_709, MATRIX_470, MATRIX_601, MATRIX_2020, MATRIX_DOLBY_IPT = 0, 1, 5, 6, 9, 15
+MATRIX_RGB, MATRIX_709, MATRIX_470, MATRIX_601, MATRIX_2020 = 0, 1, 5, 6, 9
 NO_YUV_MATRIX = {MATRIX_RGB, 2, 3}  # or unspecified, or reserved
 
 PRIMARIES_709, PRIMARIES_2020, DCI_P3, DISPLAY_P3 = 1, 9, 11, 12

@@ -39,7 +39,7 @@ def input_url(path: Path, name: str) -> str:
     """The address of an input, once it is known to hold something."""
     if path == PIPE:
         if sys.stdin is None or os.isatty(0):
-            raise SkinsegError(f"{name}: nothing is piped in; try `ffmpeg -i IN -c copy -f nut - | skinseg segment -`")
+            raise SkinsegError(f"{name}: nothing is piped in; `-` reads the output of another program")
         return "pipe:0"
     try:
         size = path.stat().st_size

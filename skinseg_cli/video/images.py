@@ -40,8 +40,10 @@ def read_mask(path: Path) -> np.ndarray:
     with _opened(path) as image:
         levels = _levels(image, path)
         lossy = image.format in _LOSSY_FORMATS
-    if levels.max() == 1:
-        return levels * np.uint8(255)
+    if 0 < (top := levels.max()) < 116:  # nothing is white or mid-grey, as in a mask of 0 and 1
+        if np.any((levels > 0) & (levels < top)):
+            raise SkinsegError(f"{path}: has several levels from 0 to {top}; a mask is white on black")
+        return (levels > 0) * np.uint8(255)
     mask = (levels >= 128) * np.uint8(255)
     grey = levels - np.uint8(96) <= 64  # 96 to 160: the subtraction wraps
     if grey.any():

@@ -10,7 +10,6 @@ from av import VideoFrame
 from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from skinseg_cli.errors import SkinsegError
 from skinseg_cli.records import Encoding, Picture
 from skinseg_cli.video import codes
 from skinseg_cli.video.codes import MATRIX_601, MATRIX_709, MATRIX_2020, MATRIX_RGB
@@ -88,10 +87,6 @@ class Converter:
 
     def _choose_plan(self, frame: VideoFrame) -> _Plan:
         check_size(self._name, frame.width, frame.height)
-        if frame.colorspace == codes.MATRIX_DOLBY_IPT:
-            raise SkinsegError(
-                f"{self._name}: Dolby Vision profile 5 has no standard colours; use an HDR10 or SDR copy"
-            )
         layout = frame.format
         rgb = layout.is_rgb or layout.has_palette
         grey = not rgb and len(layout.components) < 3

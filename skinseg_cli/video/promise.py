@@ -25,7 +25,8 @@ class Ending(NamedTuple):
 class Promise:
     """A pipe's: only that it does not stop in the middle of a frame."""
 
-    excuse: str | None = None  # why it may not even open
+    # Why it may yield no frame at all. An MP4 whose index comes last is the usual cause.
+    excuse: str | None = "not a video that a pipe can carry; `ffmpeg -i IN -c copy -f nut -` makes one"
     file: Path | None = None
     starts_at_zero = False
 
@@ -64,8 +65,7 @@ class FilePromise(Promise):
             self._size, self._promised = source.path.stat().st_size, promised_size(source.path)
         except OSError as error:
             raise SkinsegError(f"{source.name}: {error.strerror}") from error
-        if self._promised > self._size:
-            self.excuse = "truncated, and the part that is there cannot be read"
+        self.excuse = "truncated, and the part that is there cannot be read" if self._promised > self._size else None
 
     def check_start(self, container: InputContainer) -> None:
         promised = self._promised
@@ -84,6 +84,7 @@ class FilePromise(Promise):
 
 
 class DiscPromise(Promise):
+    excuse = "cannot be read: its files are missing, truncated or damaged"
     starts_at_zero = True
 
     def __init__(self, source: Source, notes: list[str], seconds: float, failed: Callable[[], bool]) -> None:

@@ -24,8 +24,10 @@ def open_video(source: Source, threads: int = 0) -> Iterator[Video]:
     if disc:
         title, notes = choose_title(source.path, source.title)
         source = replace(source, title=title.number)
-        excuse = "cannot be read: its files are missing, truncated or damaged"
-        with title_pipe(source.path, title) as (pipe, failed), open_container(pipe, source.name, excuse) as container:
+        with (
+            title_pipe(source.path, title) as (pipe, failed),
+            open_container(pipe, source.name, DiscPromise.excuse) as container,
+        ):
             yield read_stream(source, container, DiscPromise(source, notes, title.seconds, failed), threads)
     elif source.title is not None:
         raise SkinsegError(f"{source.path}: --title is for a VIDEO_TS folder or an ISO")

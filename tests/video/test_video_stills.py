@@ -82,10 +82,10 @@ def test_ringing_and_soft_edges_are_not_dont_care(tmp_path):
         assert np.mean(read_mask(path) != CLEAN) < 0.01
 
 
-def test_a_picture_of_many_colours_is_no_mask(tmp_path):
-    for name in ("a.png", "a.jpg"):
-        with pytest.raises(SkinsegError, match=f"{name}: has several colours"):
-            read_mask(saved(tmp_path / name, PHOTO))
+def test_a_picture_of_many_colours_or_classes_is_no_mask(tmp_path):
+    for name, picture in [("a.png", PHOTO), ("a.jpg", PHOTO), ("classes.png", UNSURE // 100)]:
+        with pytest.raises(SkinsegError, match=f"{name}: has several"):
+            read_mask(saved(tmp_path / name, picture))
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif", "a.jpg"])
