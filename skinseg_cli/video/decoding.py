@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -40,9 +40,9 @@ class Decoder:
         self._places: deque[tuple[int, int]] = deque(maxlen=32)
         codec = stream.codec_context
         codec.options = dict(DECODER_OPTIONS)
-        # Threads that share a frame by slices cost more CPU than they save, and conceal damage less well.
-        codec.thread_type = "FRAME"
         codec.thread_count = min(threads or os.cpu_count() or 1, _MAX_THREADS)
+        # MPEG-2 can only share each frame among its threads, which pays where frames are large and cores are spare.
+        codec.thread_type = "AUTO" if codec.thread_count > 2 and codec.height > 576 else "FRAME"
         self.frame_per_packet = codec.name in {"mpeg1video", "mpeg2video", "h264", "hevc"}  # others hide some
         self.stamps: deque[int] = deque(maxlen=1024)  # of the latest packets, since the clock last started again
         self.opening: int | None = None  # the first packet's timestamp, if a frame should come of it
@@ -65,15 +65,21 @@ class Decoder:
                 frames = codec.decode(packet)
             except av.FFmpegError:
                 refused, suspect = refused + 1, True
-                damaged.append(packet.pts if packet is not None and codec.thread_count == 1 else None)
                 continue
             for frame in frames:
                 pts = frame.pts
-                broken = frame.is_corrupt or (pts is not None and pts in damaged)
+                broken = frame.is_corrupt
+                if pts is not None and pts in damaged:
+                    broken = True
+                    damaged.remove(pts)
                 stamp = frame.dts if pts is None or by_dts else pts
                 self.owed -= 1
                 yield Decoded(frame, stamp, frame.duration, broken, refused, suspect or broken)
                 refused, suspect = 0, False
+
+    def close(self) -> None:
+        """Let go of the codec, whose threads and frames would otherwise wait for the garbage collector."""
+        self._packets.close()
 
     def skip_towards(self, goal: int, first: int, period: Fraction) -> int | None:
         """Pass over packets, where that is safe. If any were, return the timestamp from which frames are sound."""
@@ -95,7 +101,7 @@ class Decoder:
         """For a stream whose timestamps mean nothing."""
         self.stamps, self.opening = deque(maxlen=0), None
 
-    def _demux(self) -> Iterator[av.Packet | None]:
+    def _demux(self) -> Generator[av.Packet | None, None, None]:
         """Each packet of the stream, then the None that drains the decoder."""
         stamps, last_dts = self.stamps, None
         try:

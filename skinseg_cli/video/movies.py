@@ -83,10 +83,11 @@ class MovieWriter:
         self._encode(stream, drawn)
 
     def close(self, *, complete: bool) -> None:
-        if self._stream is not None:
+        stream, self._stream = self._stream, None  # the encoder's threads end with its last reference
+        if stream is not None:
             with self._container:
                 if complete:
-                    self._encode(self._stream, None)
+                    self._encode(stream, None)
 
     def _begin(self, frame: Frame, content: np.ndarray | Picture) -> VideoStream:
         info, form = self._info, self._format

@@ -27,8 +27,9 @@ def open_video(source: Source, threads: int = 0) -> Iterator[Video]:
         with (
             title_pipe(source.path, title) as (pipe, failed),
             open_container(pipe, source.name, DiscPromise.excuse) as container,
+            read_stream(source, container, DiscPromise(source, notes, title.seconds, failed), threads) as video,
         ):
-            yield read_stream(source, container, DiscPromise(source, notes, title.seconds, failed), threads)
+            yield video
     elif source.title is not None:
         raise SkinsegError(f"{source.path}: --title is for a VIDEO_TS folder or an ISO")
     elif is_picture(source.path):
@@ -40,5 +41,8 @@ def open_video(source: Source, threads: int = 0) -> Iterator[Video]:
         promise = FilePromise(source) if source.path != PIPE and source.path.is_file() else Promise(source, [])
         if source.path.suffix.lower() == ".vob" and source.path.is_file():
             refuse_scrambled(source.path, source.name)
-        with open_container(url, source.name, promise.excuse) as container:
-            yield read_stream(source, container, promise, threads)
+        with (
+            open_container(url, source.name, promise.excuse) as container,
+            read_stream(source, container, promise, threads) as video,
+        ):
+            yield video

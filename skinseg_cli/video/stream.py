@@ -1,6 +1,7 @@
 """An open container's video as numbered, timed, upright frames."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, dropwhile, islice
@@ -25,17 +26,22 @@ _NTSC = Fraction(30000, 1001)
 _FEW_FRAMES = 8  # more than this lost at the end is a truncated file, not a damaged one
 
 
-def read_stream(source: Source, container: InputContainer, promise: Promise, threads: int) -> Video:
-    reading = _Reading(source, container, promise, threads)
-    return Video(replace(reading.info, expected_frames=reading.span.expected_frames()), reading.frames(), promise.notes)
+@contextmanager
+def read_stream(source: Source, container: InputContainer, promise: Promise, threads: int) -> Iterator[Video]:
+    stream = choose_stream(container, source.name)
+    promise.check_start(container)
+    with closing(Decoder(container, stream, promise.file, threads)) as decoder:
+        reading = _Reading(source, container, stream, decoder, promise)
+        with closing(reading.frames()) as frames:
+            yield Video(replace(reading.info, expected_frames=reading.span.expected_frames()), frames, promise.notes)
 
 
 class _Reading:
-    def __init__(self, source: Source, container: InputContainer, promise: Promise, threads: int) -> None:
-        self._name, self._container, self._promise = source.name, container, promise
-        self._stream = stream = choose_stream(container, source.name)
-        promise.check_start(container)
-        self._decoder = Decoder(container, stream, promise.file, threads)
+    def __init__(
+        self, source: Source, container: InputContainer, stream: VideoStream, decoder: Decoder, promise: Promise
+    ) -> None:
+        self._name, self._promise = source.name, promise
+        self._container, self._stream, self._decoder = container, stream, decoder
         rest = iter(self._decoder)
         opening = list(islice(rest, 3))  # headers are not to be trusted for the size or the rate
         if not opening:
@@ -71,7 +77,7 @@ class _Reading:
         )
         self.span = Span(source, self.info)
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Generator[Frame, None, None]:
         span, convert, time_base = self.span, self._converter.convert, self.info.time_base
         number, count, damaged = 0, 0, 0
         skipped = self._skip()

@@ -3,12 +3,16 @@
 import socket
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.video.reader import open_video
+from skinseg_cli.video.source import Source
 from tests.conftest import ffmpeg, read_clip
 from tests.video.video_tools import H264, MPEG2, frames_of, luma, pattern, read, times
 
@@ -182,3 +186,14 @@ def test_a_pipe(tmp_path):
     assert int(whole.stdout) == 7
     assert b"standard input: truncated" in cut.stderr
     assert b"standard input: not a video" in empty.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+def test_stopping_early_ends_the_decoders_threads(tmp_path):
+    clip, tasks = pattern(tmp_path / "a.mp4", *H264), Path("/proc/self/task")
+    before = set(tasks.iterdir())
+    with open_video(Source(clip), threads=3) as video:
+        next(iter(video))
+        assert len(set(tasks.iterdir()) - before) == 3
+    time.sleep(0.05)  # the system lists a joined thread for a moment longer
+    assert not set(tasks.iterdir()) - before
