@@ -1,0 +1,54 @@
+"""What the paper's tracker is taught from its own masks.
+
+Taught the whole mask, it grows its first mistake (Sigal 2004, section 10). So skin is learnt only inside an arena,
+and whatever is marked outside it is learnt as background: a colour that is commoner out there drops out of the mask.
+"""
+
+import numpy as np
+
+from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, STEPS_PER_DOUBLING
+
+GRID_POINTS = 12_000
+BORDER = 0.1  # of each side
+REACH = 0.08  # of the picture's mean side
+SURE = EVIDENCE_ZERO + 2 * STEPS_PER_DOUBLING  # four times the threshold
+
+SKIN, DONT_CARE = 255, 128
+
+
+def coarse(image: np.ndarray) -> np.ndarray:
+    """The pixels on a grid of about `GRID_POINTS`, which is all that the histograms' samples need."""
+    step = max(round((image.size / GRID_POINTS) ** 0.5), 1)
+    top, left = (min(step, side) // 2 for side in image.shape)
+    return np.ascontiguousarray(image[top::step, left::step])
+
+
+def centre(shape: tuple[int, ...]) -> np.ndarray:
+    """The arena when only colour is known. Walls and furniture reach the top and sides; people, the bottom."""
+    top, side = (round(BORDER * length) for length in shape)
+    arena = np.zeros(shape, bool)
+    arena[top:, side : shape[1] - side] = True
+    return arena
+
+
+def around(skin: np.ndarray) -> np.ndarray:
+    """The arena about skin that was found by more than its colour."""
+    return _grown(skin, round(REACH * skin.size**0.5))
+
+
+def labels(skin: np.ndarray, doubtful: np.ndarray | None = None) -> np.ndarray:
+    """Skin, and background beyond its rim. Skin just missed would otherwise be learnt as background, for good."""
+    left_out = _grown(skin, 1) if doubtful is None else _grown(skin, 1) | doubtful
+    return left_out * np.uint8(DONT_CARE) | skin * np.uint8(SKIN)
+
+
+def _grown(region: np.ndarray, radius: int) -> np.ndarray:
+    """Dilate by a square, in steps that double. It spares a short clip the import of OpenCV."""
+    grown, done = region.copy(), 0
+    while done < radius:
+        step = min(done + 1, radius - done)
+        for view in (grown, grown.T):
+            view[step:] |= view[:-step]
+            view[:-step] |= view[step:]
+        done += step
+    return grown
