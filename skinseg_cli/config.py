@@ -24,12 +24,13 @@ class Pace(NamedTuple):
     guide_size: int
     key_interval: int
     key_change: float
+    key_share: float
 
 
 PACES = {
-    "fast": Pace(288, 24, 2.0),
-    "balanced": Pace(352, 12, 1.0),
-    "best": Pace(480, 1, 0.0),
+    "fast": Pace(288, 24, 6.0, 0.12),
+    "balanced": Pace(352, 12, 4.0, 0.3),
+    "best": Pace(480, 1, 0.0, 1.0),
 }
 
 
@@ -53,6 +54,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     guide_size: Annotated[Annotated[int, Meta(ge=64, le=1536)] | None, Meta(description="64 to 1536")] = None
     key_interval: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="1 to 1000")] = None
     key_change: Annotated[Annotated[float, Meta(ge=0, le=1000)] | None, Meta(description="0 to 1000")] = None
+    key_share: Annotated[Annotated[float, Meta(ge=0, le=1)] | None, Meta(description="0 to 1")] = None
     motion: Switch = True
     colour_weight: Annotated[float, Meta(ge=0, le=4, description="0 to 4")] = 0.7
 

@@ -43,6 +43,20 @@ def classify(picture: Picture, evidence: np.ndarray, *, hsv: bool) -> np.ndarray
     return image
 
 
+def sharpen(
+    picture: Picture, coarse: np.ndarray, stale: np.ndarray, colour: np.ndarray, reach: int, evidence: np.ndarray
+) -> None:
+    """Redraw `evidence` around the `stale` points of a coarse float32 grid, as that grid plus each pixel's colour.
+
+    `colour` is an int8 for each HSV bin. Where the grid is further than `reach` from the threshold, at
+    128, colour is not looked up and the evidence is certain.
+    """
+    if evidence.shape != (picture.height, picture.width) or stale.shape != coarse.shape:
+        raise ValueError("the evidence must match the picture, and the stale points the grid")
+    table = bin_table(picture.encoding, hsv=True)
+    _sharpen(*picture.planes, picture.chroma_shift, table, coarse, stale, colour, reach, evidence)
+
+
 @kernel
 def _cell(first: int, second: int, third: int) -> np.uint64:
     # The first plane varies fastest, as it does between neighbouring pixels, which then share cache lines.
@@ -108,3 +122,46 @@ def _classify(
                 cells[2 * x] = cells[2 * x + 1] = _cell(0, b[x], c[x])
         for x in range(width):
             row[x] = evidence[table[cells[x] + _cell(a[x], 0, 0)]]
+
+
+@kernel
+def _sharpen(
+    first: np.ndarray,
+    second: np.ndarray,
+    third: np.ndarray,
+    shift: int,
+    table: np.ndarray,
+    coarse: np.ndarray,
+    stale: np.ndarray,
+    colour: np.ndarray,
+    reach: int,
+    evidence: np.ndarray,
+) -> None:
+    (rows, columns), (height, width) = coarse.shape, evidence.shape
+    tall, wide = height / rows, width / columns
+    # A tile lies between four points of the grid; those at the border have two, or one.
+    for row in range(-1, rows):
+        up, down = np.uint64(max(row, 0)), np.uint64(min(row + 1, rows - 1))
+        top, bottom = max(int((row + 0.5) * tall + 0.5), 0), min(int((row + 1.5) * tall + 0.5), height)
+        for column in range(-1, columns):
+            west, east = np.uint64(max(column, 0)), np.uint64(min(column + 1, columns - 1))
+            if not (stale[up, west] | stale[up, east] | stale[down, west] | stale[down, east]):
+                continue
+            left, right = max(int((column + 0.5) * wide + 0.5), 0), min(int((column + 1.5) * wide + 0.5), width)
+            a, b, c, d = coarse[up, west], coarse[up, east], coarse[down, west], coarse[down, east]
+            certain = min(a, b, c, d) >= 128 + reach or max(a, b, c, d) < 128 - reach
+            for y in range(np.uint64(top), np.uint64(bottom)):
+                if certain:
+                    for x in range(np.uint64(left), np.uint64(right)):
+                        evidence[y, x] = 255 if a >= 128 else 0
+                    continue
+                below = (y + 0.5) / tall - row - 0.5
+                start = a + below * (c - a)
+                slope = (b + below * (d - b) - start) / wide
+                level = start + slope * (left + 0.5 - (column + 0.5) * wide)
+                v = y >> np.uint64(shift)
+                for x in range(np.uint64(left), np.uint64(right)):
+                    u = x >> np.uint64(shift)
+                    weighed = int(level) + colour[table[_cell(first[y, x], second[v, u], third[v, u])]]
+                    evidence[y, x] = min(max(weighed, 0), 255)
+                    level += slope

@@ -18,11 +18,16 @@ class SkinSummary(NamedTuple):
     box: tuple[int, int, int, int]  # x, y, width, height
 
 
+def to_rgbx(picture: Picture) -> np.ndarray:
+    """The picture as (height, width, 4) uint8: R, G, B and a zero, which makes each pixel one word."""
+    words = np.empty((picture.height, picture.width), np.uint32)
+    _to_words(*picture.planes, picture.chroma_shift, picture.encoding.to_rgb, words)
+    return words[..., None].view(np.uint8)
+
+
 def to_rgb(picture: Picture) -> np.ndarray:
     """The picture as (height, width, 3) uint8."""
-    rgb = np.empty((picture.height, picture.width, 3), np.uint8)
-    _to_rgb(*picture.planes, picture.chroma_shift, picture.encoding.to_rgb, rgb)
-    return rgb
+    return np.ascontiguousarray(to_rgbx(picture)[..., :3])
 
 
 def summarise(picture: Picture, mask: np.ndarray) -> SkinSummary | None:
@@ -109,24 +114,32 @@ def _full_width(row: np.ndarray, shift: int, start: int, stop: int, spare: np.nd
 
 
 @kernel
+def _weights(row: np.ndarray) -> tuple[float, float, float, float]:
+    """As a tuple, which stays in registers."""
+    return row[0], row[1], row[2], row[3]
+
+
+@kernel
 def _channel(weights: tuple[float, float, float, float], first: int, second: int, third: int) -> np.float32:
     value = weights[0] * np.float32(first) + weights[1] * np.float32(second) + weights[2] * np.float32(third)
     return min(max(np.float32(value + weights[3]), np.float32(0)), np.float32(255))
 
 
 @kernel
-def _to_rgb(
-    first: np.ndarray, second: np.ndarray, third: np.ndarray, shift: int, matrix: np.ndarray, rgb: np.ndarray
+def _to_words(
+    first: np.ndarray, second: np.ndarray, third: np.ndarray, shift: int, matrix: np.ndarray, words: np.ndarray
 ) -> None:
-    height, width, _ = rgb.shape
-    spare = np.empty((2, width + 1), np.uint8)
+    height, width = words.shape
+    spare, half = np.empty((2, width + 1), np.uint8), np.float32(0.5)
+    to_red, to_green, to_blue = _weights(matrix[0]), _weights(matrix[1]), _weights(matrix[2])
     for y in range(height):
+        a, row = first[y], words[y]
         b = _full_width(second[y >> shift], shift, 0, width, spare[0])
         c = _full_width(third[y >> shift], shift, 0, width, spare[1])
-        for channel in range(3):
-            weights = (matrix[channel, 0], matrix[channel, 1], matrix[channel, 2], matrix[channel, 3])
-            for x in range(width):
-                rgb[y, x, channel] = _channel(weights, first[y, x], b[x], c[x]) + 0.5
+        for x in range(width):
+            red = np.int32(_channel(to_red, a[x], b[x], c[x]) + half)
+            green = np.int32(_channel(to_green, a[x], b[x], c[x]) + half)
+            row[x] = red | green << 8 | np.int32(_channel(to_blue, a[x], b[x], c[x]) + half) << 16
 
 
 @kernel
@@ -155,9 +168,7 @@ def _sum_under(
         right -= 1
 
     start = left & ~1
-    to_red = (matrix[0, 0], matrix[0, 1], matrix[0, 2], matrix[0, 3])
-    to_green = (matrix[1, 0], matrix[1, 1], matrix[1, 2], matrix[1, 3])
-    to_blue = (matrix[2, 0], matrix[2, 1], matrix[2, 2], matrix[2, 3])
+    to_red, to_green, to_blue = _weights(matrix[0]), _weights(matrix[1]), _weights(matrix[2])
     half = np.float32(0.5)
     for y in range(top, bottom):
         marks, a = mask[y, start:right], first[y, start:right]

@@ -5,6 +5,7 @@ import numpy as np
 from skinseg_cli.kernels.jit import kernel
 
 _START, _PARENT, _AREA, _SKIN = range(4)  # the columns of the table of runs
+_DROPPED = -1
 _OPEN = 1 << 30  # the area given to background that reaches the border, and so is no hole
 
 
@@ -98,15 +99,14 @@ def _filter(rows: np.ndarray, runs: np.ndarray, min_region: float, max_hole: flo
         for run in range(rows[height]):
             if runs[run, _PARENT] != run or runs[run, _SKIN] != skin:
                 continue
-            if skin and runs[run, _AREA] < min_region:
-                runs[run, _SKIN] = -1
-            elif not skin and runs[run, _AREA] < _OPEN and runs[_root(runs, run - 1), _SKIN] == -1:
-                runs[run, _SKIN] = -1
+            area = runs[run, _AREA]
+            if area < min_region if skin else area < _OPEN and runs[_root(runs, run - 1), _SKIN] == _DROPPED:
+                runs[run, _SKIN] = _DROPPED
     for run in range(rows[height]):
-        if runs[run, _SKIN] == -1 and runs[run, _START] > 0:
+        if runs[run, _SKIN] == _DROPPED and runs[run, _START] > 0:
             around = runs[run, _PARENT] = _root(runs, run - 1)
             runs[around, _AREA] = min(runs[around, _AREA] + runs[run, _AREA], _OPEN)
-        elif runs[run, _SKIN] == -1:
+        elif runs[run, _SKIN] == _DROPPED:
             runs[run, _SKIN], runs[run, _AREA] = 0, _OPEN
 
     for y in range(height):

@@ -23,4 +23,8 @@ def make_method(config: Config, prior: Prior, *, first_mask: np.ndarray | None =
     finisher = Finisher(config, soft=soft)
     if config.method == "static":
         return Static(config, prior, finisher)
-    return Paper(config, prior, finisher, first_mask)
+    if config.method == "paper":
+        return Paper(config, prior, finisher, first_mask)
+    from skinseg_cli.methods.guided import Guided  # it imports OpenCV, which the others can do without
+
+    return Guided(config, prior, finisher, first_mask)

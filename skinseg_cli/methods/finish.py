@@ -19,14 +19,14 @@ def _matte_levels() -> np.ndarray:
 class Finisher:
     def __init__(self, config: Config, *, soft: bool) -> None:
         self._filter = RegionFilter(config.min_region, config.max_hole)
-        self._levels = _matte_levels() if soft else None
+        self.soft, self._levels = soft, _matte_levels()
 
     def mask(self, evidence: np.ndarray) -> np.ndarray:
         return self._filter(evidence)
 
     def matte(self, mask: np.ndarray, evidence: np.ndarray) -> np.ndarray | None:
         """None unless a soft matte was asked for. A slight feather hides the steps of subsampled colour."""
-        if self._levels is None:
+        if not self.soft:
             return None
         import cv2
 

@@ -1,0 +1,56 @@
+"""The bundled network: a picture in, a coarse map of the log odds of skin out."""
+
+import math
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from skinseg_cli.kernels.pixels import to_rgbx
+from skinseg_cli.records import Picture
+
+WEIGHTS = Path(__file__).parents[1] / "data" / "guide.onnx"
+STRIDE = 4  # input pixels to a logit, each way
+SURE = 6.0  # logits are clipped here
+_SIDE_UNIT = 32
+_MAX_ENLARGEMENT = 2.0
+_MAX_THREADS = 4  # more do not help so small a network
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+
+
+def input_size(picture: Picture, guide_size: int) -> tuple[int, int]:
+    """A width and height that show the picture undistorted, in about as many pixels as a square of `guide_size`."""
+    side = min(guide_size, _MAX_ENLARGEMENT * math.sqrt(picture.width * picture.height))
+    stretch = min(max(math.sqrt(picture.width * picture.pixel_aspect / picture.height), 1 / 4), 4)
+    width, height = (_SIDE_UNIT * max(round(length / _SIDE_UNIT), 2) for length in (side * stretch, side / stretch))
+    return width, height
+
+
+def resized_plane(picture: Picture, index: int, size: tuple[int, int]) -> np.ndarray:
+    """Halve, then interpolate: nearly as smooth as averaging by area, and ten times as fast."""
+    shift = picture.chroma_shift if index else 0
+    plane = picture.planes[index][: -(-picture.height >> shift), : -(-picture.width >> shift)]
+    while plane.shape[1] >= 2 * size[0] and plane.shape[0] >= 2 * size[1]:
+        rows, columns = plane.shape[0] // 2, plane.shape[1] // 2
+        plane = cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+    return cv2.resize(plane, size)
+
+
+def find_skin(picture: Picture, size: tuple[int, int], threads: int) -> np.ndarray:
+    """Logits from -SURE to SURE, float32, on a grid a quarter of `size` that covers the picture."""
+    first, second, third = (resized_plane(picture, index, size) for index in range(3))
+    rgbx = to_rgbx(Picture((first, second, third), *size, picture.encoding, 0))
+    return _session(threads).run(None, {"rgbx": rgbx[None]})[0][0, 0].clip(-SURE, SURE)
+
+
+@cache
+def _session(threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = min(max(threads // 2, 1), _MAX_THREADS)  # the codecs need the other cores
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 3
+    installed = onnxruntime.get_available_providers()
+    providers = [provider for provider in _GPU_PROVIDERS if provider in installed]
+    return onnxruntime.InferenceSession(WEIGHTS, options, [*providers, "CPUExecutionProvider"])

@@ -1,0 +1,83 @@
+"""The guide says where skin is; the paper's histograms, taught by the guide, sharpen that at full resolution."""
+
+import math
+
+import cv2
+import numpy as np
+
+from skinseg_cli.colour.prior import Prior
+from skinseg_cli.colour.tracker import ColourTracker, ratio_threshold
+from skinseg_cli.config import Config
+from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, STEPS_PER_NAT
+from skinseg_cli.kernels.lookup import sharpen
+from skinseg_cli.methods.finish import SOLID_AT, Finisher
+from skinseg_cli.methods.observer import Observation
+from skinseg_cli.records import Picture, Segmentation, Stage
+
+PAPER_THRESHOLD = 0.68  # eq. 2 with the paper's K and P(fg), at which K does not move the guide's answer
+OFFSET = -0.3
+COLOUR_AGAINST, COLOUR_FOR = -4.0, 2.5  # the most that colour can say, in log odds: much that is not skin looks it
+TEACH_SKIN, TEACH_BACKGROUND, NEARBY = 1.5, -1.5, 15
+
+
+class Guided:
+    def __init__(self, config: Config, prior: Prior, finisher: Finisher, first_mask: np.ndarray | None) -> None:
+        self._finisher, self._first_mask = finisher, first_mask
+        self._tracker = ColourTracker(config, prior, threshold=1.0)
+        offset = OFFSET - math.log(ratio_threshold(config, prior) / PAPER_THRESHOLD)
+        self._zero = np.float32(EVIDENCE_ZERO + STEPS_PER_NAT * offset)
+        log_odds = ((np.arange(256) + 0.5 - EVIDENCE_ZERO) / STEPS_PER_NAT).clip(COLOUR_AGAINST, COLOUR_FOR)
+        self._say = (config.colour_weight * STEPS_PER_NAT * log_odds).round().clip(-127, 127).astype(np.int8)
+        self._reach = int(np.abs(self._say).max() + STEPS_PER_NAT * SOLID_AT * finisher.soft)
+        self._colour = np.zeros(self._tracker.evidence.size, np.int8)
+        self._evidence: np.ndarray | None = None
+        self._redraw = False
+        self._certainty = 1.0
+
+    def segment(self, observation: Observation) -> Segmentation:
+        picture, hint = observation.picture, observation.hint
+        assert hint is not None
+        first = self._evidence is None
+        if self._evidence is None:
+            self._evidence = np.zeros((picture.height, picture.width), np.uint8)
+        given = self._first_mask if first else None
+        if observation.cut:
+            self._tracker.forget()
+            self._colour[:] = 0
+        if hint.key_age == 0:
+            self._certainty = _expected_f1(hint.logits)
+            self._learn(picture, _lesson(hint.logits) if given is None else given)
+
+        if given is None:
+            coarse = self._zero + np.float32(STEPS_PER_NAT) * hint.logits
+            sharpen(picture, coarse, hint.moved | self._redraw, self._colour, self._reach, self._evidence)
+            mask, evidence = self._finisher.mask(self._evidence), self._evidence
+        else:
+            mask = evidence = given
+        self._redraw = given is not None
+
+        stage = Stage.START if first else Stage.RESTART if observation.cut else self._tracker.stage
+        matte = self._finisher.matte(mask, evidence)
+        parameters = self._tracker.parameters
+        return Segmentation(mask, stage, observation.cut, parameters, matte, hint.key_age, self._certainty)
+
+    def _learn(self, picture: Picture, labels: np.ndarray) -> None:
+        if self._tracker.learn(picture, labels):
+            self._colour = cv2.LUT(self._tracker.evidence.reshape(512, -1), self._say).ravel()
+
+
+def _lesson(logits: np.ndarray) -> np.ndarray:
+    """Labels for the histograms: sure skin, and the sure background around it, which is what colour must tell apart."""
+    skin = logits > TEACH_SKIN
+    nearby = cv2.dilate(skin.view(np.uint8), np.ones((NEARBY, NEARBY), np.uint8)).view(bool)
+    labels = np.full(logits.shape, 128, np.uint8)
+    labels[skin] = 255
+    labels[nearby & (logits < TEACH_BACKGROUND)] = 0
+    return labels
+
+
+def _expected_f1(logits: np.ndarray) -> float:
+    """The F1 that the guide's own probabilities expect of its answer."""
+    chances = 1 / (1 + np.exp(-logits[logits > -4]))
+    found = chances[chances > 0.5]
+    return float((2 * found.sum() + 1) / (len(found) + chances.sum() + 1))
