@@ -26,8 +26,10 @@ def ratio_threshold(config: Config, prior: Prior) -> float:
 class ColourTracker:
     """Learns the colours of skin and background from labelled frames, and weighs the next frame's."""
 
-    def __init__(self, config: Config, prior: Prior, threshold: float) -> None:
-        self._config, self._threshold = config, threshold
+    def __init__(
+        self, config: Config, prior: Prior, threshold: float, background_samples: int = BACKGROUND_SAMPLES
+    ) -> None:
+        self._config, self._threshold, self._background_samples = config, threshold, background_samples
         self.skin, self.background = Histogram(), Histogram()
         self._floors = hsv_densities(prior) * np.float32(PRIOR_SHARE)
         self._prior_evidence = evidence_of(self._floors[:, 0], self._floors[:, 1], threshold)
@@ -56,7 +58,7 @@ class ColourTracker:
         if len(skin) < MIN_SKIN_SAMPLES:
             self.parameters = None
             return False
-        background = hsv_bins(sample(picture, labels, 0, BACKGROUND_SAMPLES), picture.encoding)
+        background = hsv_bins(sample(picture, labels, 0, self._background_samples), picture.encoding)
         self.skin.adapt(self._predicted(skin), self._config.a_fg, smooth=True)
         self.background.adapt(background, self._config.a_bg, smooth=False)
         self.evidence[:] = self._prior_evidence

@@ -14,7 +14,8 @@ from skinseg_cli.records import Segmentation, Stage
 
 # Times the prior's threshold, while tracking. Smoothing only the skin histogram tilts the ratio its way, and a start
 # from the prior has background in that histogram too.
-CAUTION, CAUTION_FROM_PRIOR = 1.5, 3.0
+CAUTION, CAUTION_FROM_PRIOR = 1.5, 2.5
+BACKGROUND_SAMPLES = 10_000  # each background colour that the sample misses can speckle the mask
 FLOOD, FLOOD_SLACK = 2.0, 0.01  # times the share of the frame marked at the start, plus this share
 FADED = 0.5  # of the skin that the arena held at the start
 GUIDE_REST = 8  # frames between the guide's runs, cuts aside
@@ -25,7 +26,7 @@ class Paper:
         self._by_prior, self._finisher, self._first_mask = PriorClassifier(config, prior), finisher, first_mask
         self._from_guide = config.init == "guide"
         caution = CAUTION_FROM_PRIOR if config.init == "prior" else CAUTION
-        self._tracker = ColourTracker(config, prior, caution * ratio_threshold(config, prior))
+        self._tracker = ColourTracker(config, prior, caution * ratio_threshold(config, prior), BACKGROUND_SAMPLES)
         self._arena = np.empty(0, bool)
         self._age = -1  # frames since the last start
         self._marked_at_start = self._skin_at_start = 0
