@@ -32,11 +32,12 @@ class Pose(NamedTuple):
 def angles(base: np.ndarray, axes: np.ndarray) -> np.ndarray:
     """Theta and phi, in radians, from the axes `base` to each of `axes` (frames, 3, 3): eq. 5, with signs.
 
-    Theta is positive when the first axis leans towards the base's second; phi turns the second towards the third.
+    The last theta is positive when the first axis leans towards the base's second, and the others share its sign when
+    they lean the same way. Phi turns the second axis towards the third.
     """
     local = axes @ base.T
     x, y, z = local[:, 0].T
-    theta = np.copysign(np.arccos(x.clip(-1, 1)), y)
+    theta = np.copysign(np.arccos(x.clip(-1, 1)), (y * y[-1] + z * z[-1]) * y[-1])
     # Where the turn by theta takes the base's second axis.
     carried = np.array([-y, 1 - y * y / (1 + x + 1e-12), -y * z / (1 + x + 1e-12)]).T
     along = (local[:, 1:] * carried[:, None]).sum(2)
