@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from conftest import COMMAND, ffmpeg, moving_patch, read_clip, skinseg, write_clip
+from conftest import COMMAND, DEMO, ffmpeg, moving_patch, read_clip, skinseg, write_clip
 from engine_support import STATIC, listing, rows, wait_until
 
 PICTURES, MASKS = moving_patch()
@@ -131,6 +131,13 @@ def test_a_terminal_gets_progress_and_is_told_of_compiling(clip, tmp_path):
     assert shown.count(b"Compiling the kernels") == 1
     assert b"/10 [" in shown
     assert skinseg("segment", clip, *STATIC, "-o", tmp_path / "n.%d.png", env=cold).stderr == ""
+
+
+def test_verbose_lists_the_frames_on_which_the_guide_ran(tmp_path):
+    done = skinseg("segment", DEMO, "--start", 5, "--end", 35, "--metrics", tmp_path / "m.csv", "-v")
+    keys = [row["frame"] for row in rows(tmp_path / "m.csv") if row["key_age"] == "0"]
+    assert keys[0] == "5"
+    assert f"  {len(keys)} key frames: {' '.join(keys)}\n" in done.stderr
 
 
 def test_help_loads_nothing_heavy():
