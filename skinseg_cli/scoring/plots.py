@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import rgb_to_hsv
+from matplotlib.colors import LogNorm, Normalize, rgb_to_hsv
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -65,7 +65,7 @@ def plot_colours(path: Path, name: str, frames: Mapping[int, Colours]) -> None:
     titles = ("hue, degrees", "saturation", "value")
     with _figure(path, f"{name}: the colours under the mask", 1 + 2.1 * max(len(frames), 3), 8) as figure:
         grid = figure.subplots(4, len(frames), squeeze=False)
-        samples = [rgb_to_hsv(colours.skin / 255) for colours in frames.values()]
+        samples = [rgb_to_hsv(rgb / 255) if len(rgb) else np.empty((0, 3)) for _, rgb in frames.values()]
         for hsv in samples:
             hsv[:, 0] = (hsv[:, 0] * 360 + 180) % 360 - 180  # skin's hue straddles zero
         hues = np.concatenate(samples)[:, 0]
@@ -131,7 +131,8 @@ def plot_curve(path: Path, curve: Curve) -> None:
         along.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
         roc.set(xlabel="false positive rate (1 − background rate)", ylabel="true positive rate (skin rate)")
         roc.plot(1 - kept, found, color="lightgrey", zorder=1)
-        dots = roc.scatter(1 - kept, found, c=values, s=24, zorder=2, norm="log" if curve.key == "K" else None)
+        scale = (LogNorm if curve.key == "K" else Normalize)(values.min(), values.max())
+        dots = roc.scatter(1 - kept, found, c=values, s=24, zorder=2, norm=scale)
         roc.plot(1 - kept[best], found[best], "o", color="red", markersize=11, fillstyle="none", markeredgewidth=2)
         _keep_in_proportion(roc, (1 - kept[best], found[best]), (FLAT, FLAT))
         roc.locator_params(axis="x", nbins=5)
