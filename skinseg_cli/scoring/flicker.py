@@ -12,6 +12,7 @@ LOOK_BACK = 4  # frames: slow motion and slow light only show over several
 MOTION = 2  # levels that a cell's mean may change by
 LIGHT = 0.5  # levels that the mean over LIGHT_CELLS × LIGHT_CELLS cells may change by
 LIGHT_CELLS = 7
+MIN_STILL = 0.01  # of the pixels: fewer are a few flat patches, which say nothing of the mask
 
 
 class FlickerMeter:
@@ -20,12 +21,12 @@ class FlickerMeter:
     def __init__(self) -> None:
         self._history: deque[np.ndarray] = deque(maxlen=LOOK_BACK)
         self._mask: np.ndarray | None = None
-        self._flipped = self._still = 0
+        self._flipped = self._still = self._compared = 0
 
     @property
     def flicker(self) -> float | None:
-        """None where nothing was ever still."""
-        return self._flipped / self._still if self._still else None
+        """None where hardly anything was still."""
+        return self._flipped / self._still if self._still > MIN_STILL * self._compared else None
 
     def add(self, picture: Picture, mask: np.ndarray) -> None:
         rows, columns = picture.height // CELL, picture.width // CELL
@@ -39,6 +40,7 @@ class FlickerMeter:
             flips = _cell_means(cv2.absdiff(mask, self._mask), CELL, rows, columns)[still]
             self._flipped += int(np.rint(flips * (CELL**2 / 255)).sum())
             self._still += flips.size * CELL**2
+            self._compared += still.size * CELL**2
         self._history.append(cells)
         self._mask = mask
 

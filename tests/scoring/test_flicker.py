@@ -49,3 +49,12 @@ def test_there_is_no_figure_without_two_frames_or_a_whole_cell():
     pictures, masks = moving_patch(2)
     assert flicker(pictures[:1], masks[:1]) is None
     assert flicker(pictures[:, :7], masks[:, :7]) is None
+
+
+def test_one_still_patch_under_a_moving_camera_gives_no_figure():
+    pictures = np.random.default_rng(0).normal(120, 1, (3, 512, 512, 3)) + 20 * np.arange(3)[:, None, None, None]
+    masks = np.zeros((3, 512, 512), np.uint8)
+    pictures[:, :64, :64] = 0
+    assert flicker(pictures, masks) is None
+    pictures[:, :128, :128] = 0
+    assert flicker(pictures, masks) == 0
