@@ -52,7 +52,7 @@ class Paper:
         """Learn from the tracker's own mask. False if skin is lost, or floods the frame."""
         marked = lessons.coarse(mask) != 0
         skin = marked & self._arena
-        marked_now, skin_now = np.count_nonzero(marked), np.count_nonzero(skin)
+        marked_now, skin_now = int(np.count_nonzero(marked)), int(np.count_nonzero(skin))
         if self._age == 1:  # colour marks more than a good first mask did, and that is no flood
             self._marked_at_start, self._skin_at_start = max(marked_now, self._marked_at_start), skin_now
         flooded = marked_now > FLOOD * self._marked_at_start + FLOOD_SLACK * marked.size
@@ -76,7 +76,7 @@ class Paper:
             self._arena = lessons.centre(marked.shape)
             inside = marked & self._arena
             labels = lessons.labels(inside & (lessons.coarse(evidence) >= lessons.SURE), doubtful=inside)
-        self._age, self._marked_at_start = 0, np.count_nonzero(marked)
+        self._age, self._marked_at_start = 0, int(np.count_nonzero(marked))
         self._tracker.forget()
         found = self._tracker.learn(observation.picture, labels)
         stage = Stage.START if first else Stage.RESTART if found or observation.cut else Stage.SEARCHING
