@@ -21,7 +21,7 @@ _PRIMARIES = {
 _D65 = np.array([0.3127, 0.329, 0.3583]) / 0.329
 _BT2020_LUMA = np.array([0.2627, 0.678, 0.0593], np.float32)
 
-_WHITE_NITS = 203  # the reference white of ITU-R BT.2408
+_WHITE_NITS = 150  # files put white anywhere from a standard display's 100 to the 203 of ITU-R BT.2408
 _KNEE = 0.8  # of white: light below this is left as it is
 _STEP = 16  # 10-bit codes between the table's entries
 
@@ -71,15 +71,19 @@ def _to_xyz(primaries: int) -> np.ndarray:
 
 
 def _pq_light(signal: np.ndarray) -> np.ndarray:
-    """BT.2100, table 4, as a share of reference white."""
+    """BT.2100, table 4, as a share of white."""
     root = signal ** (1 / 78.84375)
     return 10000 / _WHITE_NITS * ((root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
 
 
 def _hlg_light(signal: np.ndarray) -> np.ndarray:
-    """BT.2100, table 5, on its reference display of 1000 nits, as a share of reference white."""
+    """BT.2100, table 5, on its reference display of 1000 nits, as a share of white.
+
+    The system gamma acts on each channel, as in standard video and FFmpeg's zscale, and not on luminance alone,
+    which would leave skin paler than a standard camera shows it.
+    """
     scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
-    return 1000 / _WHITE_NITS * scene * _product(_BT2020_LUMA[None], scene) ** 0.2
+    return 1000 / _WHITE_NITS * scene**1.2
 
 
 def _roll_off(light: np.ndarray) -> np.ndarray:
