@@ -10,6 +10,11 @@ import numpy as np
 from skinseg_cli.physics.spectra import WAVELENGTHS, resample
 
 FACE = {"forehead", "cheek", "cheek_bone", "chin", "nose_tip"}
+FAMILIES = {  # the reference lamp, then the test lamps
+    "FL3": ("FL3.13", "FL3.12", "FL3.14", "FL3.15"),
+    "triphosphor": ("TL835", "TL830", "TL850", "TL865"),
+    "LED": ("TM30_177", "TM30_173", "TM30_189", "TM30_292"),
+}
 
 
 @dataclass(frozen=True)

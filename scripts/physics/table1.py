@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from measurements import Subject, read_curves, read_lamps, read_subjects
+from measurements import FAMILIES, Subject, read_curves, read_lamps, read_subjects
 
 from skinseg_cli.physics.camera import Camera
 from skinseg_cli.physics.corners import CornerModel
@@ -19,11 +19,6 @@ from skinseg_cli.physics.von_kries import relight
 
 MIN_SPECTRA = 6
 DARKEST_LIGHTNESS = 40
-FAMILIES = {  # the reference lamp, then the test lamps
-    "FL3": ("FL3.13", "FL3.12", "FL3.14", "FL3.15"),
-    "triphosphor": ("TL835", "TL830", "TL850", "TL865"),
-    "LED": ("TM30_177", "TM30_173", "TM30_189", "TM30_292"),
-}
 METHODS = ("paper", "von Kries", "unchanged")
 
 Lamp = tuple[float, np.ndarray]

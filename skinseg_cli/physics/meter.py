@@ -1,17 +1,23 @@
 """The light's colour temperature and the mask's confidence, frame by frame."""
 
+import math
 from typing import NamedTuple
+
+import numpy as np
 
 from skinseg_cli.kernels.chromaticity import body_reflections
 from skinseg_cli.kernels.pixels import SkinSummary, sample_rgb
 from skinseg_cli.physics.calibration import Calibration
 from skinseg_cli.physics.camera import linear_levels
+from skinseg_cli.physics.confidence import Cues, bundled_models
 from skinseg_cli.physics.locus import TOLERANCE, average_locus, kelvin_at
 from skinseg_cli.physics.shape import PersonShape, ShotShape, match
 from skinseg_cli.records import Picture, Segmentation
 
 SAMPLES = 300
 MIN_SAMPLES = 12
+OUTLINE_ROWS = 24
+AREA_MEMORY = 60  # frames
 
 
 class LightReading(NamedTuple):
@@ -27,16 +33,48 @@ class LightMeter:
         self._levels = linear_levels(calibration.gamma if calibration else None)
         self._person = PersonShape(calibration) if calibration else None
         self._shape: PersonShape | ShotShape | None = self._person
+        self._usual_size: float | None = None
 
     def read(self, picture: Picture, segmentation: Segmentation, summary: SkinSummary | None) -> LightReading:
+        """`summary` is `summarise`'s, of this mask."""
+        cct, cues = self.inspect(picture, segmentation, summary)
+        return LightReading(cct, bundled_models()(cues) if cues else None)
+
+    def inspect(
+        self, picture: Picture, segmentation: Segmentation, summary: SkinSummary | None
+    ) -> tuple[float | None, Cues | None]:
+        """As `read`, with the cues in place of the confidence that they give."""
         if segmentation.cut:
-            self._shape = self._person
+            self._shape, self._usual_size = self._person, None
         if summary is None:
-            return LightReading(None, None)
-        sample = body_reflections(sample_rgb(picture, segmentation.mask, SAMPLES), self._levels)
-        if len(sample.points) < MIN_SAMPLES or sample.grey:
-            return LightReading(None, None)
-        place, distance = map(float, self._locus.locate(sample.colour))
-        self._shape = self._shape or ShotShape(sample.covariance, round(place))
-        cct = kelvin_at(place) if distance < TOLERANCE else None
-        return LightReading(cct, match(sample.covariance, self._shape.at(round(place))))
+            return None, None
+
+        cct = alike = nearness = None
+        skin = body_reflections(sample_rgb(picture, segmentation.mask, SAMPLES), self._levels)
+        if len(skin.points) >= MIN_SAMPLES and not skin.grey:
+            place, distance = map(float, self._locus.locate(skin.colour))
+            self._shape = self._shape or ShotShape(skin.covariance, round(place))
+            alike, nearness = match(skin.covariance, self._shape.at(round(place))), -min(distance, 2 * TOLERANCE)
+            cct = kelvin_at(place) if distance < TOLERANCE else None
+        return cct, Cues(
+            alike,
+            nearness,
+            _smoothness(segmentation.mask, summary),
+            self._steadiness(summary),
+            segmentation.certainty,
+        )
+
+    def _steadiness(self, summary: SkinSummary) -> float:
+        size = math.log(summary.pixels)
+        usual = size if self._usual_size is None else self._usual_size
+        self._usual_size = usual + (size - usual) / AREA_MEMORY
+        return -abs(size - usual)
+
+
+def _smoothness(mask: np.ndarray, summary: SkinSummary) -> float:
+    """From how often a few rows cross the outline. A square scores about -0.7, and scattered specks -4."""
+    left, top, width, height = summary.box
+    step = max(height // OUTLINE_ROWS, 1)
+    rows = mask[top + step // 2 : top + height : step, left : left + width]
+    crossings = 2 * len(rows) + np.count_nonzero(rows[:, 1:] != rows[:, :-1])
+    return -math.log(crossings * step / math.sqrt(summary.pixels))

@@ -54,7 +54,7 @@ def match(measured: Covariance, modelled: Covariance) -> float:
     It weighs the angle and both axes at once, and so ignores the angle of a round distribution, which is arbitrary.
     """
     between = ((measured[0] + modelled[0]) / 2, (measured[1] + modelled[1]) / 2, (measured[2] + modelled[2]) / 2)
-    return min(math.sqrt(math.sqrt(area(measured) * area(modelled)) / area(between)), 1.0)
+    return min(math.sqrt(area(measured) * area(modelled)) / area(between), 1.0)
 
 
 def _mapped(covariance: Covariance, jacobian: list[float]) -> Covariance:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from lit_skin import SIDE, face, face_spectra, mired_error
 from PIL import Image
 
+import skinseg_cli
 from skinseg_cli.engine.calibrate import calibrate
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.physics.calibration import load_calibration
@@ -17,7 +18,7 @@ from skinseg_cli.physics.camera import linear_levels
 from skinseg_cli.physics.eigenspace import Eigenspace, chromaticity
 from skinseg_cli.physics.locus import MIREDS, kelvin_at
 from skinseg_cli.physics.spectra import WAVELENGTHS, blackbody
-from tests.conftest import DEMO, ROOT, ffmpeg, skinseg, write_clip
+from tests.conftest import DEMO, ffmpeg, skinseg, write_clip
 
 WHITE = np.full((SIDE, SIDE), 255, "u1")
 
@@ -53,9 +54,9 @@ def test_the_command_writes_what_python_returns_and_segment_reads_it(tmp_path, i
 
 def test_the_mask_defaults_to_our_own(tmp_path):
     still = tmp_path / "still.png"
-    ffmpeg("-i", DEMO, "-vf", r"select=eq(n\,4)", "-frames:v", 1, still)
-    labelled = calibrate(still, 5500, mask=ROOT / "tests/data/demo_labels/demo/000004.png")
-    assert calibrate(still, 5500).mean == pytest.approx(labelled.mean, abs=0.02)
+    ffmpeg("-i", DEMO, "-frames:v", 1, still)
+    (result,) = skinseg_cli.segment(still, quality="best")
+    assert skinseg_cli.calibrate(still, 5500) == calibrate(still, 5500, mask=save(tmp_path / "own.png", result.mask))
 
 
 @pytest.mark.parametrize("model", ["von-kries", "paper"])

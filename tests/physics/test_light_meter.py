@@ -1,0 +1,115 @@
+"""cct_k and confidence, frame by frame."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lit_skin import SIDE, face, mired_error
+
+from skinseg_cli.kernels.pixels import summarise
+from skinseg_cli.physics.confidence import Cues, Logistic, bundled_models
+from skinseg_cli.physics.meter import LightMeter
+from skinseg_cli.physics.reference import fit_calibration, sample_reference
+from skinseg_cli.physics.shape import NOISE_VARIANCE, match
+from skinseg_cli.records import Picture, Segmentation, Stage
+
+ALL = np.full((SIDE, SIDE), 255, "u1")
+
+
+def frame(rgb, mask=ALL, cut=False, certainty=None):
+    picture = Picture.from_rgb(rgb)
+    return picture, Segmentation(mask, Stage.TRACKING, cut, certainty=certainty), summarise(picture, mask)
+
+
+def with_wood(rgb):
+    """What a mask holds once it has spread onto the furniture."""
+    return np.vstack([rgb[: SIDE // 2], np.full_like(rgb[SIDE // 2 :], (170, 135, 80))])
+
+
+@given(st.floats(1500, 25000))
+def test_average_skin_gives_the_lamps_temperature(kelvin):
+    assert mired_error(LightMeter().read(*frame(face(kelvin))).cct_k, kelvin) < 6
+
+
+@pytest.mark.parametrize(("kelvin", "clamped"), [(1200, 1500), (100_000, 25000)])
+def test_the_temperature_is_clamped(kelvin, clamped):
+    assert LightMeter().read(*frame(face(kelvin))).cct_k == pytest.approx(clamped)
+
+
+@pytest.mark.parametrize("rgb", [face(5500, tint=(0.4, 1, 0.45)), face(5500)[..., [1, 1, 1]], face(5500) // 20])
+def test_green_grey_and_black_skin_have_a_confidence_but_no_temperature(rgb):
+    cct, confidence = LightMeter().read(*frame(rgb))
+    assert cct is None
+    assert 0 <= confidence <= 1
+
+
+def test_no_skin_gives_no_reading():
+    assert LightMeter().read(*frame(face(5500), ALL * 0)) == (None, None)
+
+
+@pytest.mark.parametrize("melanin", [0.08, 0.4])
+def test_a_calibration_takes_the_persons_own_colour_out(melanin):
+    sample = sample_reference(face(4700, melanin).reshape(-1, 3), None)
+    meter = LightMeter(fit_calibration(sample, 4700, 6500, None, "von-kries", None))
+    for kelvin in (3200, 9000):
+        cct, cues = meter.inspect(*frame(face(kelvin, melanin, seed=1), cut=True))
+        assert (
+            mired_error(cct, kelvin) < 5 < mired_error(LightMeter().read(*frame(face(kelvin, melanin))).cct_k, kelvin)
+        )
+        assert cues.match > 0.97
+    assert meter.inspect(*frame(with_wood(face(4700, melanin)), cut=True))[1].match < 0.9
+
+
+def test_the_match_follows_the_light_but_not_the_furniture_and_starts_anew_at_a_cut():
+    meter = LightMeter()
+    frames = [
+        frame(face(6500)),
+        frame(face(3000)),
+        frame(with_wood(face(6500))),
+        frame(with_wood(face(6500)), cut=True),
+    ]
+    first, warmer, spread, new_shot = (meter.inspect(*each)[1].match for each in frames)
+    assert (first, new_shot) == pytest.approx((1, 1))
+    assert warmer > 0.97
+    assert spread < 0.8
+
+
+def test_the_match_is_the_bhattacharyya_coefficient():
+    first, second = (4e-4, -1e-4, 1e-4), (1e-4, 5e-5, 2e-4)
+    grid = np.dstack(np.meshgrid(*[np.linspace(-0.12, 0.12, 201)] * 2))
+    densities = []
+    for rr, rg, gg in (first, second):
+        inverse = np.linalg.inv(np.array([[rr, rg], [rg, gg]]) + NOISE_VARIANCE * np.eye(2))
+        density = np.exp(-(grid @ inverse * grid).sum(axis=-1) / 2)
+        densities.append(density / density.sum())
+    assert match(first, second) == pytest.approx(np.sqrt(densities[0] * densities[1]).sum(), abs=1e-6)
+
+
+@pytest.mark.parametrize("certainty", [None, 0.8])
+def test_a_mask_that_falls_apart_loses_confidence(certainty):
+    meter, specks = LightMeter(), (np.random.default_rng(0).random(ALL.shape) < 0.2) * np.uint8(255)
+    whole = meter.read(*frame(face(5500), certainty=certainty)).confidence
+    assert meter.read(*frame(with_wood(face(5500)), specks, certainty=certainty)).confidence < whole - 0.2
+
+
+def test_the_logistic_worked_by_hand():
+    model = Logistic(bias=1.0, weights=[2.0, 9.0, 1.0, 0.0, 9.0], means=[0.5, 1.0, -1.0, 0.0, 1.0])
+    assert model(Cues(1.0, None, -4.0, -3.0, None)) == pytest.approx(1 / (1 + np.e))
+
+
+def test_no_better_cue_lowers_the_bundled_confidence_and_the_match_counts():
+    for model in (bundled_models().guided, bundled_models().colour):
+        assert len(model.weights) == len(model.means) == len(Cues._fields)
+        assert min(model.weights) >= 0
+        assert model.weights[Cues._fields.index("match")] > 0
+
+
+@given(st.integers(0, 1000), st.integers(1, 40), st.integers(1, 40), st.floats(0, 1))
+def test_any_picture_and_mask_give_a_reading_in_range(seed, width, height, share):
+    rng, meter = np.random.default_rng(seed), LightMeter()
+    for _ in range(3):
+        rgb = rng.normal(rng.uniform(-50, 300, 3), rng.choice([0, 2, 60]), (height, width, 3)).clip(0, 255).astype("u1")
+        mask = (rng.random((height, width)) < share) * np.uint8(255)
+        cct, confidence = meter.read(*frame(rgb, mask))
+        assert cct is None or 1500 <= cct <= 25000
+        assert 0 <= confidence <= 1 if mask.any() else confidence is None
