@@ -8,7 +8,7 @@ import numpy as np
 
 from skinseg_cli.config import Config
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.files import check_output, staged
+from skinseg_cli.files import check_outputs, staged
 from skinseg_cli.physics.calibration import MAX_GAMMA, MIN_GAMMA, Calibration, Model
 from skinseg_cli.physics.camera_csv import read_sensitivities
 from skinseg_cli.physics.reference import fit_calibration, sample_reference
@@ -16,6 +16,7 @@ from skinseg_cli.physics.spectra import MAX_KELVIN, MIN_KELVIN
 from skinseg_cli.video.images import read_image, read_mask
 
 PLOT_SUFFIXES = (".png", ".jpg", ".pdf", ".svg")
+MIN_CERTAINTY = 0.6  # below this, what the guide found is more likely fur or wood
 _GREY_CODES = 4  # JPEG leaves the channels of a grey picture this close
 
 
@@ -77,8 +78,7 @@ def _check_settings(cct: float, white_balance: float, gamma: float | None, model
 
 def _check_outputs(output: str | Path | None, plot: str | Path | None, inputs: list[Path], force: bool) -> None:
     paths = [Path(path) for path in (output, plot) if path is not None]
-    for path in paths:
-        check_output(path, force=force, inputs=inputs)
+    check_outputs(paths, force=force, inputs=inputs)
     if plot is not None and Path(plot).suffix.lower() not in PLOT_SUFFIXES:
         raise UsageError(f"{plot}: a plot's name ends in one of {', '.join(PLOT_SUFFIXES)}")
     if len({path.resolve() for path in paths}) < len(paths):
@@ -91,4 +91,6 @@ def _own_mask(image: Path) -> np.ndarray:
 
     with closing(segment_frames(Source(image), [Config(quality="best")])) as frames:
         _, (segmentation,) = next(frames)
+    if segmentation.certainty is not None and segmentation.certainty < MIN_CERTAINTY:
+        raise SkinsegError(f"{image}: too little skin was found with any certainty; give a mask of it")
     return segmentation.mask

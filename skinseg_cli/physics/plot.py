@@ -31,7 +31,7 @@ def plot_calibration(calibration: Calibration, points: np.ndarray, path: Path) -
     _draw_ellipses(panels["ellipses"], calibration)
     for axes in (panels["locus"], panels["ellipses"]):
         drawn = points[:: len(points) // _DRAWN_PIXELS + 1]
-        axes.scatter(*drawn.T, s=3, color="0.45", alpha=0.3, linewidths=0, zorder=0, label="the reference's pixels")
+        axes.plot(*drawn.T, ".", markersize=2, color="0.45", alpha=0.3, zorder=0, label="the reference's pixels")
         axes.set(xlabel="r", ylabel="g")
         axes.set_aspect("equal", adjustable="datalim")
     _draw_quantiles(panels["quantiles"], calibration, points)

@@ -40,7 +40,7 @@ def reflectance(melanin: ArrayLike, blood: ArrayLike) -> np.ndarray:
     """Skin's reflectance, (..., wavelengths), from the volume fractions of melanosomes and of blood.
 
     Light crosses an absorbing epidermis twice, and is scattered back by a Kubelka-Munk dermis.
-    Coefficients are per cm, after Jacques, "Skin Optics", 1998.
+    Coefficients are per cm; the tissue's is from Jacques, "Skin Optics", 1998.
     """
     melanin, blood = np.asarray(melanin)[..., None], np.asarray(blood)[..., None]
     tissue = 0.244 + 85.3 * np.exp(-(WAVELENGTHS - 154) / 66.2)

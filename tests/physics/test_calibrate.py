@@ -52,11 +52,14 @@ def test_the_command_writes_what_python_returns_and_segment_reads_it(tmp_path, i
     assert all(0 <= float(row["confidence"]) <= 1 for row in rows)
 
 
-def test_the_mask_defaults_to_our_own(tmp_path):
+def test_the_mask_defaults_to_our_own_unless_that_is_a_guess(tmp_path, monkeypatch):
     still = tmp_path / "still.png"
     ffmpeg("-i", DEMO, "-frames:v", 1, still)
     (result,) = skinseg_cli.segment(still, quality="best")
     assert skinseg_cli.calibrate(still, 5500) == calibrate(still, 5500, mask=save(tmp_path / "own.png", result.mask))
+    monkeypatch.setattr("skinseg_cli.engine.calibrate.MIN_CERTAINTY", 1.0)
+    with pytest.raises(SkinsegError, match=r"still\.png: too little skin .* give a mask"):
+        calibrate(still, 5500)
 
 
 @pytest.mark.parametrize("model", ["von-kries", "paper"])
