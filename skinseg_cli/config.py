@@ -1,6 +1,7 @@
 """The settings: their defaults, their limits, and how flags and a YAML file combine."""
 
 import difflib
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args
@@ -15,7 +16,7 @@ MAX_YAML_BYTES = 64 * 1024
 
 Share = Annotated[float, Meta(ge=0, le=1, description="0 to 1")]
 Switch = Annotated[bool, Meta(description="true or false")]
-FileName = Annotated[str | None, Meta(description="a file name")]
+FileName = Annotated[Annotated[str, Meta(min_length=1)] | None, Meta(description="a file name")]
 
 
 class Pace(NamedTuple):
@@ -76,7 +77,7 @@ def load_config(path: Path | None = None, **flags: Any) -> Config:
         settings = _checked(read_yaml(path), f"{path}: ")
         for key in ("init", "prior", "calibration"):  # a file names other files from its own folder
             if settings.get(key) and not (key == "init" and settings[key] in {"guide", "prior"}):
-                settings[key] = str(path.parent / Path(settings[key]).expanduser())
+                settings[key] = str(path.parent / os.path.expanduser(settings[key]))  # noqa: PTH111 (that raises)
     given = {key: str(value) if isinstance(value, Path) else value for key, value in flags.items() if value is not None}
     return Config(**settings | _checked(given, ""))
 
@@ -94,7 +95,7 @@ def _checked(settings: Mapping[Any, Any], origin: str) -> dict[str, Any]:
         try:
             checked[key] = msgspec.convert(value, types[key], strict=False)  # YAML reads 1e-3 as text
         except msgspec.ValidationError:
-            shown = "empty" if value is None else "a list" if isinstance(value, list | dict) else value
+            shown = "empty" if value in (None, "") else "a list" if isinstance(value, list | dict) else value
             mistakes.append(f"{key} is {shown}; expected {get_args(types[key])[-1].description}")
     if mistakes:
         raise UsageError("\n".join(origin + mistake for mistake in mistakes))
@@ -117,6 +118,13 @@ class _Loader(yaml.SafeLoader):
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
+    def construct_decimal(self, node: yaml.ScalarNode) -> int | str:
+        """YAML 1.1 would read 020 as 16, and 1:30 as 90."""
+        return int(node.value) if node.value.lstrip("+-").isdecimal() else node.value
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
+
 
 def read_yaml(path: Path) -> dict[Any, Any]:
     """Read a small file of `key: value` lines."""
@@ -130,7 +138,7 @@ def read_yaml(path: Path) -> dict[Any, Any]:
         raise UsageError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise UsageError(f"{path}: {line}{error.problem}") from error
+        raise UsageError(f"{path}: {line}{', '.join(filter(None, [error.context, error.problem]))}") from error
     except yaml.YAMLError as error:
         raise UsageError(f"{path}: not UTF-8 text") from error
     except (RecursionError, ValueError) as error:

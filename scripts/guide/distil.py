@@ -1,8 +1,8 @@
-"""Train the student on the teacher's labels.
+"""Train a student on the teacher's labels.
 
-    python -m scripts.guide.distil DATA/train WORK
+    python -m scripts.guide.distil DATA/train WORK small|large
 
-Resumes from WORK/checkpoint.pt. WORK/student.pt is the running average of the weights
+Resumes from WORK/NAME-checkpoint.pt. WORK/NAME.pt is the running average of the weights
 that scored best on the held-out pictures.
 """
 
@@ -20,11 +20,11 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from scripts.guide import augment
 from scripts.guide.crops import COARSE, Crops, Example
-from scripts.guide.network import DEVICE, STRIDE, Student, normalised
+from scripts.guide.network import DEVICE, RECIPES, STRIDE, Student, normalised
 from scripts.guide.pictures import find_pictures
 
 BATCH, SIDE = 16, 192
-BACKBONE_RATE, DECODER_RATE, WARM_UP = 1e-3, 3e-3, 200
+DECODER_RATE, WARM_UP = 3e-3, 200
 CHECK_EVERY, AVERAGE_EVERY = 500, 10
 HELD_OUT_AREA = 384 * 288
 
@@ -87,22 +87,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("train", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--steps", type=int, default=20000)
+    parser.add_argument("student", choices=RECIPES)
     args = parser.parse_args()
+    recipe = RECIPES[args.student]
     torch.manual_seed(0)
     cv2.setNumThreads(1)
     crops = Crops(load_examples(args.train, args.work, held_out=False))
     held_out = load_examples(args.train, args.work, held_out=True)
 
-    student = Student(pretrained=True).to(DEVICE, memory_format=torch.channels_last)
-    average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True).eval()
+    student = Student(recipe, pretrained=True).to(DEVICE, memory_format=torch.channels_last)
+    average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.95), use_buffers=True).eval()
     keep_slow_layers_in_float(student)
     backbone = [*student.stem.parameters(), *student.stages.parameters()]
     optimiser = torch.optim.AdamW(
         [{"params": backbone}, {"params": student.decoder.parameters()}], weight_decay=0.02, fused=True
     )
     parts = {"student": student, "average": average, "optimiser": optimiser}
-    checkpoint, first, best = args.work / "checkpoint.pt", 0, 0.0
+    checkpoint, first, best = args.work / f"{args.student}-checkpoint.pt", 0, 0.0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=DEVICE)
         first, best = saved["step"], saved["best"]
@@ -114,9 +115,9 @@ def main() -> None:
         return average(normalised(torch.from_numpy(rgb[None]).to(DEVICE)))[0][0, 0].cpu().numpy()
 
     forward, started, losses = torch.compile(student), time.monotonic(), []
-    for step in range(first + 1, args.steps + 1):
-        share = min(step / WARM_UP, 1, 1.25 * (1 - step / args.steps) + 0.005)
-        for group, rate in zip(optimiser.param_groups, (BACKBONE_RATE, DECODER_RATE), strict=True):
+    for step in range(first + 1, recipe.steps + 1):
+        share = min(step / WARM_UP, 1, 1.25 * (1 - step / recipe.steps) + 0.005)
+        for group, rate in zip(optimiser.param_groups, (recipe.rate, DECODER_RATE), strict=True):
             group["lr"] = share * rate
         batch = crops.batch(np.random.default_rng(step), BATCH, SIDE)
         rgb, skin, description = (torch.from_numpy(part).to(DEVICE) for part in batch)
@@ -129,11 +130,11 @@ def main() -> None:
         losses.append(loss.item())
         if step % AVERAGE_EVERY == 0:
             average.update_parameters(student)
-        if step % CHECK_EVERY == 0 or step == args.steps:
+        if step % CHECK_EVERY == 0 or step == recipe.steps:
             score = held_out_f1(logits_of, held_out)
             if score > best:
                 best = score
-                torch.save(average.module.state_dict(), args.work / "student.pt")
+                torch.save(average.module.state_dict(), args.work / f"{args.student}.pt")
             state = {name: part.state_dict() for name, part in parts.items()}
             torch.save({"step": step, "best": best, **state}, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)

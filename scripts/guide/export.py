@@ -98,8 +98,8 @@ def main() -> None:
         per_channel=True,
         reduce_range=True,  # x86 without VNNI overflows on 8-bit weights, and not on 7-bit ones
         activation_type=quantization.QuantType.QUInt8,
-        calibrate_method=quantization.CalibrationMethod.Percentile,
-        extra_options={"CalibPercentile": 99.995, "TensorQuantOverrides": {"centred": [pixels]}},
+        calibrate_method=quantization.CalibrationMethod.MinMax,
+        extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": {"centred": [pixels]}},
     )
     model = onnx.load(args.output)
     take_bytes(model)

@@ -1,17 +1,29 @@
-"""The student: MobileNetV4-small under a thin feature pyramid.
+"""The students: a MobileNet under a thin feature pyramid."""
 
-It has only convolutions, ReLU and addition, which onnxruntime runs well in 8 bits.
-"""
+from typing import NamedTuple
 
 import timm
 import torch
 from torch import nn
 from torch.nn import functional
 
-BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 DESCRIPTION_SIZE = 64
 STRIDE = 4
+
+
+class Recipe(NamedTuple):
+    backbone: str
+    taps: dict[int, int]  # the stages that end strides 4 to 32, with their channels
+    rate: float  # in proportion to the backbone's weights: five times this wipes out what they knew
+    steps: int
+
+
+RECIPES = {
+    # Only convolutions, ReLU and addition, which onnxruntime runs twice as fast in 8 bits.
+    "small": Recipe("mobilenetv4_conv_small.e2400_r224_in1k", {0: 32, 1: 64, 2: 96, 3: 128}, 1.8e-4, 16000),
+    "large": Recipe("mobilenetv3_large_100.ra_in1k", {1: 24, 2: 40, 4: 112, 5: 160}, 6e-4, 9000),
+}
 
 
 def normalised(rgb: torch.Tensor) -> torch.Tensor:
@@ -41,18 +53,20 @@ class Merge(nn.Module):
 class Student(nn.Module):
     """Logits of skin at a quarter of the input's size, whose sides are multiples of 32."""
 
-    def __init__(self, *, pretrained: bool) -> None:
+    def __init__(self, recipe: Recipe, *, pretrained: bool) -> None:
         super().__init__()
-        backbone = timm.create_model(BACKBONE, pretrained=pretrained)
+        backbone = timm.create_model(recipe.backbone, pretrained=pretrained)
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1)
-        self.stages = nn.ModuleList(backbone.blocks[:4])
+        self.stages = nn.ModuleList(backbone.blocks[: max(recipe.taps) + 1])
+        self.taps = list(recipe.taps)
+        at_4, at_8, at_16, at_32 = recipe.taps.values()
         self.decoder = nn.ModuleDict(
             {
-                "top": nn.Sequential(convolution(128, 384), convolution(384, 192)),
-                "to_16": Merge(96, 192, 128, 5),
+                "top": nn.Sequential(convolution(at_32, 384), convolution(384, 192)),
+                "to_16": Merge(at_16, 192, 128, 5),
                 "narrow": convolution(128, 64),
-                "to_8": Merge(64, 64, 32, 5),
-                "to_4": Merge(32, 32, 32, 3),
+                "to_8": Merge(at_8, 64, 32, 5),
+                "to_4": Merge(at_4, 32, 32, 3),
                 "logits": nn.Conv2d(32, 1, 1),
                 "description": nn.Conv2d(128, DESCRIPTION_SIZE + 1, 1),
             }
@@ -64,7 +78,7 @@ class Student(nn.Module):
         features = [self.stem(pixels)]
         for stage in self.stages:
             features.append(stage(features[-1]))
-        _, at_4, at_8, at_16, at_32 = features
+        at_4, at_8, at_16, at_32 = (features[stage + 1] for stage in self.taps)
         decoder = self.decoder
         coarse = decoder["to_16"](decoder["top"](at_32), at_16)
         fine = decoder["to_4"](decoder["to_8"](decoder["narrow"](coarse), at_8), at_4)

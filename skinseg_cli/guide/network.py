@@ -45,12 +45,16 @@ def find_skin(picture: Picture, size: tuple[int, int], threads: int) -> np.ndarr
     return _session(threads).run(None, {"rgbx": rgbx[None]})[0][0, 0].clip(-SURE, SURE)
 
 
+def providers() -> list[str]:
+    """Any GPU provider that the user has installed, then the CPU."""
+    installed = onnxruntime.get_available_providers()
+    return [*(provider for provider in _GPU_PROVIDERS if provider in installed), "CPUExecutionProvider"]
+
+
 @cache
 def _session(threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(max(threads // 2, 1), _MAX_THREADS)  # the codecs need the other cores
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3
-    installed = onnxruntime.get_available_providers()
-    providers = [provider for provider in _GPU_PROVIDERS if provider in installed]
-    return onnxruntime.InferenceSession(WEIGHTS, options, [*providers, "CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(WEIGHTS, options, providers())

@@ -65,54 +65,62 @@ def _find_runs(
 
 
 @kernel
-def _root(runs: np.ndarray, run: int) -> int:
-    while runs[run, _PARENT] != run:
-        runs[run, _PARENT] = runs[runs[run, _PARENT], _PARENT]
-        run = runs[run, _PARENT]
+def _root(runs: np.ndarray, run: np.uint64) -> np.uint64:
+    while np.uint64(runs[run, _PARENT]) != run:
+        runs[run, _PARENT] = runs[np.uint64(runs[run, _PARENT]), _PARENT]
+        run = np.uint64(runs[run, _PARENT])
     return run
 
 
 @kernel
 def _filter(rows: np.ndarray, runs: np.ndarray, min_region: float, max_hole: float, mask: np.ndarray) -> None:
     height, width = mask.shape
+    one = np.uint64(1)  # unsigned indices spare Numba its test for negative ones
     # Join touching runs. A region's root is its first run, so the run before that belongs to what surrounds it.
     for y in range(height):
-        above = rows[max(y - 1, 0)]
-        for run in range(rows[y], rows[y + 1]):
+        first, above, edge = np.uint64(rows[y]), np.uint64(rows[max(y - 1, 0)]), y == 0 or y == height - 1
+        for run in range(first, np.uint64(rows[y + 1])):
             start, skin = runs[run, _START], runs[run, _SKIN]
             stop = start + runs[run, _AREA]
-            if not skin and (start == 0 or stop == width or y == 0 or y == height - 1):
-                runs[run, _AREA] = _OPEN
-            while above + 1 < rows[y] and runs[above + 1, _START] <= start - skin:
-                above += 1
-            other = above if runs[above, _SKIN] == skin else above + 1
-            while other < rows[y] and runs[other, _START] < stop + skin:
-                one, another = _root(runs, run), _root(runs, other)
-                if one != another:
-                    first, second = min(one, another), max(one, another)
-                    runs[second, _PARENT] = first
-                    runs[first, _AREA] = min(runs[first, _AREA] + runs[second, _AREA], _OPEN)
-                other += 2
+            area = _OPEN if (skin == 0) & ((start == 0) | (stop == width) | edge) else runs[run, _AREA]
+            while above + one < first and runs[above + one, _START] <= start - skin:
+                above += one
+            other, region = above + np.uint64(runs[above, _SKIN] != skin), run
+            while other < first and runs[other, _START] < stop + skin:
+                touched = _root(runs, other)
+                if touched != region:
+                    area = min(area + runs[touched, _AREA], _OPEN)
+                    runs[max(touched, region), _PARENT] = min(touched, region)
+                    region = min(touched, region)
+                other += one + one
+            runs[region, _AREA] = area
 
     # A dropped region adds itself, and its own holes, to the background around it.
-    for skin in range(1, -1, -1):
-        for run in range(rows[height]):
-            if runs[run, _PARENT] != run or runs[run, _SKIN] != skin:
-                continue
-            area = runs[run, _AREA]
-            if area < min_region if skin else area < _OPEN and runs[_root(runs, run - 1), _SKIN] == _DROPPED:
-                runs[run, _SKIN] = _DROPPED
-    for run in range(rows[height]):
+    for run in range(np.uint64(rows[height])):
+        parent, area = np.uint64(runs[run, _PARENT]), runs[run, _AREA]
+        runs[run, _PARENT] = runs[parent, _PARENT]
+        if parent == run and (
+            area < min_region
+            if runs[run, _SKIN]
+            else area < _OPEN and runs[runs[run - one, _PARENT], _SKIN] == _DROPPED
+        ):
+            runs[run, _SKIN] = _DROPPED
+    for run in range(np.uint64(rows[height])):
         if runs[run, _SKIN] == _DROPPED and runs[run, _START] > 0:
-            around = runs[run, _PARENT] = _root(runs, run - 1)
+            around = runs[run, _PARENT] = _root(runs, run - one)
             runs[around, _AREA] = min(runs[around, _AREA] + runs[run, _AREA], _OPEN)
         elif runs[run, _SKIN] == _DROPPED:
             runs[run, _SKIN], runs[run, _AREA] = 0, _OPEN
 
     for y in range(height):
-        for run in range(rows[y], rows[y + 1]):
-            region = _root(runs, run)
-            if runs[region, _SKIN] or runs[region, _AREA] < max_hole:
-                stretch = mask[y, runs[run, _START] : runs[run + 1, _START] if run + 1 < rows[y + 1] else width]
-                for x in range(len(stretch)):
-                    stretch[x] = 255
+        row, inside, begin = mask[y], False, np.uint64(0)
+        for run in range(np.uint64(rows[y]), np.uint64(rows[y + 1])):
+            region = np.uint64(runs[np.uint64(runs[run, _PARENT]), _PARENT])
+            if inside != (runs[region, _SKIN] != 0) | (runs[region, _AREA] < max_hole):
+                if inside:
+                    for x in range(begin, np.uint64(runs[run, _START])):
+                        row[x] = 255
+                inside, begin = not inside, np.uint64(runs[run, _START])
+        if inside:
+            for x in range(begin, np.uint64(width)):
+                row[x] = 255

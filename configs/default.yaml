@@ -1,0 +1,55 @@
+# Every setting, at its default. Any subset is a valid file: skinseg segment -c FILE.yaml
+# A flag beats this file, which beats the prior's K. File names are relative to this file.
+
+# guided: a small network, carried by motion and sharpened by colour (docs/guided.md).
+# paper:  the adaptive histograms of Sigal 2004 alone (docs/sigal.md).
+# static: the colour prior alone.
+method: guided
+
+# --- Colour (Sigal 2004) ---
+
+# The odds of skin that a pixel must exceed; higher marks less. null takes the prior's own:
+# 0.0673 for the bundled one.
+K: null
+# How much of the skin and the background histogram each update replaces, 0 to 1.
+a_fg: 0.8
+a_bg: 0.6
+# The Markov model's window, 4 to 1000: frames under paper, key frames under guided.
+n: 20
+# Where paper starts and restarts from: guide or prior. Or your own mask of the first frame,
+# for paper or guided.
+init: guide
+# A file from skinseg train-prior. null is the bundled prior of Jones and Rehg.
+prior: null
+# Predict the skin histogram's motion, and include its rotation.
+prediction: true
+rotation: true
+# Learn as skin only colours that skin can have under some white light (docs/physics.md).
+locus: false
+
+# --- Mask filters, as shares of the frame's area ---
+
+min_region: 0.0002
+max_hole: 0.0002
+
+# --- The guide ---
+
+# fast, balanced or best: a preset for the next four, where they are null (docs/guided.md).
+quality: balanced
+# The guide sees about as many pixels as a square of this side, 64 to 1536.
+guide_size: null
+# The most frames from one key frame to the next. 1 runs the guide on every frame.
+key_interval: null
+# A key frame comes sooner once this much change, in grey levels, is not explained by motion...
+key_change: null
+# ...but on average on no more than this share of the frames.
+key_share: null
+# Carry the guide's answer by motion between key frames.
+motion: true
+# The weight of colour beside the guide, 0 to 4.
+colour_weight: 0.7
+
+# --- Metrics ---
+
+# A file from skinseg calibrate. null assumes average skin and D65 white.
+calibration: null
