@@ -34,8 +34,10 @@ max_hole: 0.0002
 
 # --- The guide ---
 
-# fast, balanced or best: a preset for the next four, where they are null (docs/guided.md).
+# fast, balanced or best: a preset for the next five, where they are null (docs/guided.md).
 quality: balanced
+# small, or large: more accurate, and three times slower.
+network: null
 # The guide sees about as many pixels as a square of this side, 64 to 1536.
 guide_size: null
 # The most frames from one key frame to the next. 1 runs the guide on every frame.

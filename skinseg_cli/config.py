@@ -22,6 +22,7 @@ FileName = Annotated[Annotated[str, Meta(min_length=1)] | None, Meta(description
 class Pace(NamedTuple):
     """How finely and how often the guide looks."""
 
+    network: str
     guide_size: int
     key_interval: int
     key_change: float
@@ -29,9 +30,9 @@ class Pace(NamedTuple):
 
 
 PACES = {
-    "fast": Pace(288, 24, 6.0, 0.12),
-    "balanced": Pace(352, 12, 4.0, 0.3),
-    "best": Pace(480, 1, 0.0, 1.0),
+    "fast": Pace("small", 288, 24, 14.0, 0.12),
+    "balanced": Pace("small", 352, 12, 6.0, 0.21),
+    "best": Pace("large", 416, 1, 0.0, 1.0),
 }
 
 
@@ -52,6 +53,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     rotation: Switch = True
     locus: Switch = False
     quality: Annotated[Literal["fast", "balanced", "best"], Meta(description="fast, balanced or best")] = "balanced"
+    network: Annotated[Literal["small", "large"] | None, Meta(description="small or large")] = None
     guide_size: Annotated[Annotated[int, Meta(ge=64, le=1536)] | None, Meta(description="64 to 1536")] = None
     key_interval: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="1 to 1000")] = None
     key_change: Annotated[Annotated[float, Meta(ge=0, le=1000)] | None, Meta(description="0 to 1000")] = None

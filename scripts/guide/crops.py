@@ -13,7 +13,7 @@ from scripts.guide.network import DESCRIPTION_SIZE, STRIDE
 from scripts.guide.pictures import Picture
 
 COARSE = 16
-# Each source's share of the crops, and the range of scales at which it is shown.
+# Each source's share of the crops, and the range of scales at which it is shown in a crop of 192 pixels.
 SOURCES = {
     "skin/ccp": (20, 0.4, 1.7),
     "skin/hgr": (3, 0.12, 0.7),
@@ -98,7 +98,8 @@ def _view(rng: Generator, example: Example, side: int) -> tuple[np.ndarray, ...]
     """A random crop: its pixels, label and descriptions, and where it is not the picture's mirror image."""
     size, spots = np.array(example.skin.shape[::-1]), example.skin_spots
     centre = spots[rng.integers(len(spots))] if len(spots) and rng.random() < 0.8 else size * rng.uniform(0.2, 0.8, 2)
-    framing = augment.random_framing(rng, centre, augment.log_uniform(rng, *SOURCES[example.source][1:]), side)
+    _, smallest, largest = SOURCES[example.source]
+    framing = augment.random_framing(rng, centre, augment.log_uniform(rng, smallest, largest * side / 192), side)
     inside = cv2.warpAffine(np.full_like(example.skin, 255), framing, (side, side), flags=cv2.INTER_NEAREST)
 
     centres = (np.indices((side // COARSE,) * 2)[::-1].transpose(1, 2, 0) + 0.5) * COARSE

@@ -23,14 +23,16 @@ from scripts.guide.crops import COARSE, Crops, Example
 from scripts.guide.network import DEVICE, RECIPES, STRIDE, Student, normalised
 from scripts.guide.pictures import find_pictures
 
-BATCH, SIDE = 16, 192
+# Crops in a batch, and their side. Many small ones teach faster; large ones are more like whole frames.
+FIRST_HALF, SECOND_HALF = (16, 192), (8, 288)
 DECODER_RATE, WARM_UP = 3e-3, 200
 CHECK_EVERY, AVERAGE_EVERY = 500, 10
 HELD_OUT_AREA = 384 * 288
 
 
-def load_examples(train: Path, work: Path, *, held_out: bool) -> list[Example]:
-    return [Example.load(picture, work / "labels") for picture in find_pictures(train) if picture.held_out == held_out]
+def load_examples(train: Path, work: Path, *, held_out: bool, one_in: int = 1) -> list[Example]:
+    pictures = [picture for picture in find_pictures(train) if picture.held_out == held_out]
+    return [Example.load(picture, work / "labels") for picture in pictures[::one_in]]
 
 
 def held_out_f1(logits_of: Callable[[np.ndarray], np.ndarray], examples: list[Example]) -> float:
@@ -114,12 +116,12 @@ def main() -> None:
     def logits_of(rgb: np.ndarray) -> np.ndarray:
         return average(normalised(torch.from_numpy(rgb[None]).to(DEVICE)))[0][0, 0].cpu().numpy()
 
-    forward, started, losses = torch.compile(student), time.monotonic(), []
+    forward, started, losses = torch.compile(student, dynamic=False), time.monotonic(), []
     for step in range(first + 1, recipe.steps + 1):
         share = min(step / WARM_UP, 1, 1.25 * (1 - step / recipe.steps) + 0.005)
         for group, rate in zip(optimiser.param_groups, (recipe.rate, DECODER_RATE), strict=True):
             group["lr"] = share * rate
-        batch = crops.batch(np.random.default_rng(step), BATCH, SIDE)
+        batch = crops.batch(np.random.default_rng(step), *(FIRST_HALF if step <= recipe.steps / 2 else SECOND_HALF))
         rgb, skin, description = (torch.from_numpy(part).to(DEVICE) for part in batch)
         with torch.autocast(DEVICE.type, torch.bfloat16):
             logits, coarse = forward(normalised(rgb))

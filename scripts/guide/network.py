@@ -10,6 +10,7 @@ from torch.nn import functional
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 DESCRIPTION_SIZE = 64
 STRIDE = 4
+PYRAMID_WIDTHS = (192, 64, 32)  # the channels that are merged at strides 16, 8 and 4
 
 
 class Recipe(NamedTuple):
@@ -21,8 +22,8 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     # Only convolutions, ReLU and addition, which onnxruntime runs twice as fast in 8 bits.
-    "small": Recipe("mobilenetv4_conv_small.e2400_r224_in1k", {0: 32, 1: 64, 2: 96, 3: 128}, 1.8e-4, 16000),
-    "large": Recipe("mobilenetv3_large_100.ra_in1k", {1: 24, 2: 40, 4: 112, 5: 160}, 6e-4, 9000),
+    "small": Recipe("mobilenetv4_conv_small.e2400_r224_in1k", {0: 32, 1: 64, 2: 96, 3: 128}, 1.8e-4, 15000),
+    "large": Recipe("mobilenetv3_large_100.ra_in1k", {1: 24, 2: 40, 4: 112, 5: 160}, 6e-4, 7000),
 }
 
 
@@ -60,13 +61,14 @@ class Student(nn.Module):
         self.stages = nn.ModuleList(backbone.blocks[: max(recipe.taps) + 1])
         self.taps = list(recipe.taps)
         at_4, at_8, at_16, at_32 = recipe.taps.values()
+        wide, middle, narrow = PYRAMID_WIDTHS
         self.decoder = nn.ModuleDict(
             {
-                "top": nn.Sequential(convolution(at_32, 384), convolution(384, 192)),
-                "to_16": Merge(at_16, 192, 128, 5),
-                "narrow": convolution(128, 64),
-                "to_8": Merge(at_8, 64, 32, 5),
-                "to_4": Merge(at_4, 32, 32, 3),
+                "top": nn.Sequential(convolution(at_32, 384), convolution(384, wide)),
+                "to_16": Merge(at_16, wide, 128, 5),
+                "narrow": convolution(128, middle),
+                "to_8": Merge(at_8, middle, narrow, 5),
+                "to_4": Merge(at_4, narrow, 32, 3),
                 "logits": nn.Conv2d(32, 1, 1),
                 "description": nn.Conv2d(128, DESCRIPTION_SIZE + 1, 1),
             }

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from skinseg_cli.engine.compiling import log
+from skinseg_cli.notices import compiling
 
 
 class _FirstRecord(logging.Handler):
@@ -25,11 +25,11 @@ class _FirstRecord(logging.Handler):
 def compile_notice(*, quiet: bool) -> Iterator[None]:
     """A terminal is told at once. A log is told after success, so that a failure stays one message."""
     handler = _FirstRecord(show=not quiet and sys.stderr.isatty())
-    log.setLevel(logging.INFO)
-    log.addHandler(handler)
+    compiling.setLevel(logging.INFO)
+    compiling.addHandler(handler)
     try:
         yield
     finally:
-        log.removeHandler(handler)
+        compiling.removeHandler(handler)
     if handler.seen and not handler.show and not quiet:
         click.echo("This run spent time compiling the kernels; later runs start faster.", err=True)

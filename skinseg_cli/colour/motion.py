@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skinseg_cli.kernels.jit import kernel
+
 # An axis whose variance is within this factor of the next one's has no steady direction.
 _DISTINCT = 1.3
 
@@ -35,13 +37,23 @@ def angles(base: np.ndarray, axes: np.ndarray) -> np.ndarray:
     The last theta is positive when the first axis leans towards the base's second, and the others share its sign when
     they lean the same way. Phi turns the second axis towards the third.
     """
-    local = axes @ base.T
-    x, y, z = local[:, 0].T
-    theta = np.copysign(np.arccos(x.clip(-1, 1)), (y * y[-1] + z * z[-1]) * y[-1])
-    # Where the turn by theta takes the base's second axis.
-    carried = np.array([-y, 1 - y * y / (1 + x + 1e-12), -y * z / (1 + x + 1e-12)]).T
-    along = (local[:, 1:] * carried[:, None]).sum(2)
-    return np.array([theta, np.arctan2(-along[:, 1], along[:, 0])]).T
+    turns = np.empty((len(axes), 2))
+    _angles((axes.reshape(-1, 3) @ base.T).reshape(-1, 3, 3), turns)
+    return turns
+
+
+@kernel
+def _angles(local: np.ndarray, turns: np.ndarray) -> None:
+    """`local` holds the axes in the base's own coordinates."""
+    last_y, last_z = local[-1, 0, 1], local[-1, 0, 2]
+    for frame in range(len(local)):
+        axes = local[frame]
+        x, y, z = axes[0, 0], axes[0, 1], axes[0, 2]
+        turns[frame, 0] = math.copysign(math.acos(min(max(x, -1.0), 1.0)), (y * last_y + z * last_z) * last_y)
+        # Where the turn by theta takes the base's second axis.
+        a, b, c = -y, 1 - y * y / (1 + x + 1e-12), -y * z / (1 + x + 1e-12)
+        along_second = a * axes[1, 0] + b * axes[1, 1] + c * axes[1, 2]
+        turns[frame, 1] = math.atan2(-(a * axes[2, 0] + b * axes[2, 1] + c * axes[2, 2]), along_second)
 
 
 def transform(pose: Pose, base: np.ndarray, now: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,8 +72,16 @@ def _skew(axis: np.ndarray) -> np.ndarray:
 
 
 def _rotation(axis: np.ndarray, angle: float) -> np.ndarray:
-    skew = _skew(axis)
-    return np.eye(3) + math.sin(angle) * skew + (1 - math.cos(angle)) * skew @ skew
+    """Rodrigues' formula, in floats, which are quicker than NumPy at this size."""
+    (x, y, z), sine, cosine = axis.tolist(), math.sin(angle), math.cos(angle)
+    rest = 1 - cosine
+    return np.array(
+        [
+            [rest * x * x + cosine, rest * x * y - sine * z, rest * x * z + sine * y],
+            [rest * x * y + sine * z, rest * y * y + cosine, rest * y * z - sine * x],
+            [rest * x * z - sine * y, rest * y * z + sine * x, rest * z * z + cosine],
+        ]
+    )
 
 
 def _turn_onto(start: np.ndarray, end: np.ndarray) -> np.ndarray:

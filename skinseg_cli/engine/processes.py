@@ -12,9 +12,10 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from skinseg_cli.engine import compiling, cores
+from skinseg_cli.engine import cores
 from skinseg_cli.engine.workers import Job, Result, attempt, failure
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.notices import compiling
 from skinseg_cli.signals import Stopped, children_deaf_to_ctrl_c, stop_on_signals
 
 _CLEANING_SECONDS = 10
@@ -58,7 +59,7 @@ def run_in_processes(
                     yield job, failure(job, f"its worker died ({_cause(dead.exitcode)})")
                     continue
                 if isinstance(answer, logging.LogRecord):
-                    compiling.log.handle(answer)
+                    compiling.handle(answer)
                     continue
                 job = busy.pop(pipe)
                 if waiting:
@@ -92,8 +93,8 @@ def _serve(pipe: Connection, function: Callable[[Any], Any], share: int) -> None
     with suppress(Stopped, EOFError, OSError), stop_on_signals():
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         cores.set_share(share)
-        compiling.log.setLevel(logging.INFO)
-        compiling.log.addHandler(_Forward(pipe))
+        compiling.setLevel(logging.INFO)
+        compiling.addHandler(_Forward(pipe))
         while True:
             pipe.send(attempt(function, pipe.recv()))
     os._exit(0)  # all is closed by now, and taking Numba apart is slow

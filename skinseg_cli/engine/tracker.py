@@ -7,14 +7,11 @@ import numpy as np
 
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.config import Config
-from skinseg_cli.engine.compiling import watch_compiler
 from skinseg_cli.engine.region import Region
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.methods.choose import make_method
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import Segmentation
-
-watch_compiler()
 
 
 class Tracker:

@@ -1,4 +1,4 @@
-"""The bundled network: a picture in, a coarse map of the log odds of skin out."""
+"""The bundled networks: a picture in, a coarse map of the log odds of skin out."""
 
 import math
 from functools import cache
@@ -11,7 +11,7 @@ import onnxruntime
 from skinseg_cli.kernels.pixels import to_rgbx
 from skinseg_cli.records import Picture
 
-WEIGHTS = Path(__file__).parents[1] / "data" / "guide.onnx"
+WEIGHTS = Path(__file__).parents[1] / "data"
 STRIDE = 4  # input pixels to a logit, each way
 SURE = 6.0  # logits are clipped here
 _SIDE_UNIT = 32
@@ -38,11 +38,12 @@ def resized_plane(picture: Picture, index: int, size: tuple[int, int]) -> np.nda
     return cv2.resize(plane, size)
 
 
-def find_skin(picture: Picture, size: tuple[int, int], threads: int) -> np.ndarray:
+def find_skin(picture: Picture, network: str, size: tuple[int, int], threads: int) -> np.ndarray:
     """Logits from -SURE to SURE, float32, on a grid a quarter of `size` that covers the picture."""
-    first, second, third = (resized_plane(picture, index, size) for index in range(3))
-    rgbx = to_rgbx(Picture((first, second, third), *size, picture.encoding, 0))
-    return _session(threads).run(None, {"rgbx": rgbx[None]})[0][0, 0].clip(-SURE, SURE)
+    shift = picture.chroma_shift
+    second, third = (resized_plane(picture, index, (size[0] >> shift, size[1] >> shift)) for index in (1, 2))
+    rgbx = to_rgbx(Picture((resized_plane(picture, 0, size), second, third), *size, picture.encoding, shift))
+    return _session(network, threads).run(None, {"rgbx": rgbx[None]})[0][0, 0].clip(-SURE, SURE)
 
 
 def providers() -> list[str]:
@@ -52,9 +53,9 @@ def providers() -> list[str]:
 
 
 @cache
-def _session(threads: int) -> onnxruntime.InferenceSession:
+def _session(network: str, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(max(threads // 2, 1), _MAX_THREADS)  # the codecs need the other cores
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(WEIGHTS, options, providers())
+    return onnxruntime.InferenceSession(WEIGHTS / f"guide-{network}.onnx", options, providers())

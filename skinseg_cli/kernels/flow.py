@@ -3,33 +3,50 @@
 The answer is a grid of cells. Motion is found on a thumbnail with 2×2 pixels to a cell, for blocks of 2×2 cells.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from skinseg_cli.kernels.jit import kernel
 
 MARGIN = 2  # thumbnails are padded by this much, for the 8×8 window that is matched around each 4×4 block
-_NEAR_SKIN = -3.0
+_DOUBT = 3.0  # a cell whose logit is nearer zero than this is at the skin's edge, or unsure
 _NOISE = 96  # a window's sum of differences that says nothing of motion
 _PULL = 6  # the cost, in that sum, of each pixel by which a vector leaves its prediction
 _MAX_STEPS = 12
 
 
-def carry(
-    key: np.ndarray, now: np.ndarray, key_logits: np.ndarray, last_logits: np.ndarray, vectors: np.ndarray, search: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Move `key_logits` from the thumbnail `key` to the thumbnail `now`.
+class Carried(NamedTuple):
+    logits: np.ndarray
+    mismatch: np.ndarray  # for each block, the mean difference in levels that motion and noise do not explain
+    mismatch_overall: float  # its root mean square, which a small thing that is new can raise
+    mismatch_in_doubt: float  # its sum over the doubtful cells
+    doubtful_cells: int
+    skin_cells: int
 
-    `vectors`, (blocks down, blocks across, 2) int64, hold the last frame's motion and are updated. Returns
-    the logits, each block's mean mismatch in levels, and the share of each block's cells that are skin.
-    """
-    rows, columns = key_logits.shape
-    if not key.shape == now.shape == (2 * rows + 2 * MARGIN, 2 * columns + 2 * MARGIN):
-        raise ValueError(f"thumbnails of {key.shape} and {now.shape} for logits of {key_logits.shape}")
-    logits = np.empty_like(key_logits)
-    mismatch, skin = np.empty((2, rows // 2, columns // 2), np.float32)
-    near = np.zeros((rows // 2 + 2, columns // 2 + 2), np.bool_)
-    _carry(key.ravel(), now.ravel(), key_logits, last_logits, vectors, search, near, logits, mismatch, skin)
-    return logits, mismatch, skin
+
+class KeyFrame:
+    """The guide's logits with their thumbnail, and each block's motion since."""
+
+    def __init__(self, thumbnail: np.ndarray, logits: np.ndarray) -> None:
+        rows, columns = logits.shape
+        if thumbnail.shape != (2 * rows + 2 * MARGIN, 2 * columns + 2 * MARGIN):
+            raise ValueError(f"a thumbnail of {thumbnail.shape} for logits of {logits.shape}")
+        self._shape, self._strips = thumbnail.shape, _strips(thumbnail, 1)
+        self._logits = self._last = logits
+        self.vectors = np.zeros((rows // 2, columns // 2, 2), np.int64)
+
+    def carry(self, thumbnail: np.ndarray, *, search: bool) -> Carried:
+        """Move the logits to the next frame's thumbnail. Without `search` they stay, and only mismatch is found."""
+        if thumbnail.shape != self._shape:
+            raise ValueError(f"a thumbnail of {thumbnail.shape} after one of {self._shape}")
+        rows, columns, _ = self.vectors.shape
+        near, mismatch = np.zeros((rows + 2, columns + 2), np.bool_), np.empty((rows, columns), np.float32)
+        if search:
+            _mark_skin(self._logits, self._last, near)
+        self._last = self._logits.copy()
+        totals = _carry(self._strips, _strips(thumbnail, 4), self._logits, near, self.vectors, self._last, mismatch)
+        return Carried(self._last, mismatch, *totals)
 
 
 def hold(
@@ -44,15 +61,20 @@ def hold(
     return moved
 
 
+def _strips(thumbnail: np.ndarray, step: int) -> np.ndarray:
+    """Upright strips 8 pixels wide, one every `step` columns. In them a window is 64 bytes in a row: one vector."""
+    height, width = thumbnail.shape
+    words = np.ndarray(((width - 8) // step + 1, height), np.uint64, thumbnail, strides=(step, width))
+    return words.copy().view(np.uint8)
+
+
 @kernel
-def _difference(key: np.ndarray, now: np.ndarray, there: int, here: int, stride: int) -> int:
-    total = np.int32(0)
-    for y in range(8):
-        a, b = np.uint64(there + y * stride), np.uint64(here + y * stride)
-        for x in range(8):
-            gap = np.int32(np.int32(key[a + np.uint64(x)]) - np.int32(now[b + np.uint64(x)]))
-            total = np.int32(total + np.int32(abs(gap)))
-    return int(total)
+def _difference(key: np.ndarray, key_x: int, key_y: int, now: np.ndarray, strip: int, y: int) -> int:
+    total, there, here = np.uint16(0), np.uint64(8 * key_y), np.uint64(8 * y)
+    for offset in range(np.uint64(64)):
+        a, b = key[np.uint64(key_x), there + offset], now[np.uint64(strip), here + offset]
+        total = np.uint16(total + np.uint8(max(a, b) - min(a, b)))
+    return np.int64(total)
 
 
 @kernel
@@ -63,77 +85,93 @@ def _vertex(before: int, at: int, after: int) -> float:
 
 
 @kernel
+def _mark_skin(key_logits: np.ndarray, last_logits: np.ndarray, near: np.ndarray) -> None:
+    """The blocks that hold skin in either frame, in a grid with a border of one."""
+    for row in range(len(near) - 2):
+        for y in range(2 * row, 2 * row + 2):
+            one, other, marks = key_logits[y], last_logits[y], near[row + 1, 1:]
+            for x in range(len(one) // 2):
+                marks[x] |= max(one[2 * x], one[2 * x + 1], other[2 * x], other[2 * x + 1]) > -_DOUBT
+
+
+@kernel
+def _search(key: np.ndarray, now: np.ndarray, vectors: np.ndarray, row: int, column: int, best: int) -> int:
+    """Try the block's last vector and its four neighbours', then walk downhill. Returns the best one's difference."""
+    rows, columns, _ = vectors.shape
+    y, x = 4 * row, 4 * column
+    to_y, to_x, from_y, from_x = y, x, y + vectors[row, column, 0], x + vectors[row, column, 1]
+    cost, centre_y, centre_x = best, -1, -1
+    for trial in range(-1, 4 + 4 * _MAX_STEPS):
+        side = trial & 3 if trial >= 0 else 4
+        step_y, step_x = (side == 0) - (side == 1), (side == 2) - (side == 3)
+        if trial < 4:
+            other_row, other_column = min(max(row + step_y, 0), rows - 1), min(max(column + step_x, 0), columns - 1)
+            try_y, try_x = y + vectors[other_row, other_column, 0], x + vectors[other_row, other_column, 1]
+        else:
+            if side == 0:
+                if centre_y == to_y and centre_x == to_x:
+                    break
+                centre_y, centre_x = to_y, to_x
+            try_y, try_x = centre_y + step_y, centre_x + step_x
+        if 0 <= try_y <= 4 * rows - 4 and 0 <= try_x <= 4 * columns - 4:
+            found = _difference(key, try_x, try_y, now, column, y)
+            pulled = found + _PULL * (abs(try_y - from_y) + abs(try_x - from_x))
+            if pulled < cost:
+                cost, best, to_y, to_x = pulled, found, try_y, try_x
+    vectors[row, column, 0], vectors[row, column, 1] = to_y - y, to_x - x
+    return best
+
+
+@kernel
 def _carry(
     key: np.ndarray,
     now: np.ndarray,
     key_logits: np.ndarray,
-    last_logits: np.ndarray,
-    vectors: np.ndarray,
-    search: bool,
     near: np.ndarray,
+    vectors: np.ndarray,
     logits: np.ndarray,
     mismatch: np.ndarray,
-    skin: np.ndarray,
-) -> None:
+) -> tuple[float, float, int, int]:
     rows, columns = mismatch.shape
-    stride, last_y, last_x = 4 * columns + 2 * MARGIN, 4 * rows - 4, 4 * columns - 4
-    for y in range(2 * rows):
-        for x in range(2 * columns):
-            if max(last_logits[y, x], key_logits[y, x]) > _NEAR_SKIN:
-                for around in range(9):
-                    near[np.uint64(y // 2 + around // 3), np.uint64(x // 2 + around % 3)] = True
-
+    squares, in_doubt, doubtful_cells, skin_cells = 0.0, 0.0, 0, 0
     for row in range(rows):
         for column in range(columns):
             y, x = 4 * row, 4 * column
-            here = y * stride + x
-            best = _difference(key, now, here, here, stride)
-            to_y, to_x, lean_y, lean_x = y, x, 0.0, 0.0
-            if search and near[row + 1, column + 1] and best > _NOISE:
-                from_y, from_x = y + vectors[row, column, 0], x + vectors[row, column, 1]
-                cost = best
-                # Try this block's last vector and its four neighbours', then walk downhill from the best.
-                for trial in range(5 + 4 * _MAX_STEPS):
-                    side = (trial - 1) % 4
-                    step_y, step_x = ((side == 0) - (side == 1), (side == 2) - (side == 3)) if trial else (0, 0)
-                    if trial < 5:
-                        other = vectors[min(max(row + step_y, 0), rows - 1), min(max(column + step_x, 0), columns - 1)]
-                        try_y, try_x, centre_y, centre_x = y + other[0], x + other[1], -1, -1
-                    else:
-                        if side == 0:
-                            if (centre_y, centre_x) == (to_y, to_x):
-                                break
-                            centre_y, centre_x = to_y, to_x
-                        try_y, try_x = centre_y + step_y, centre_x + step_x
-                    if 0 <= try_y <= last_y and 0 <= try_x <= last_x and (try_y != to_y or try_x != to_x):
-                        found = _difference(key, now, try_y * stride + try_x, here, stride)
-                        pulled = found + _PULL * (abs(try_y - from_y) + abs(try_x - from_x))
-                        if pulled < cost:
-                            cost, best, to_y, to_x = pulled, found, try_y, try_x
-                if 0 < to_y < last_y and 0 < to_x < last_x:
-                    there = to_y * stride + to_x
-                    above = _difference(key, now, there - stride, here, stride)
-                    lean_y = _vertex(above, best, _difference(key, now, there + stride, here, stride))
-                    before = _difference(key, now, there - 1, here, stride)
-                    lean_x = _vertex(before, best, _difference(key, now, there + 1, here, stride))
-            vectors[row, column, 0], vectors[row, column, 1] = to_y - y, to_x - x
-            mismatch[row, column] = max(best - _NOISE, 0) / 64
-
-            count = 0
+            best = _difference(key, x, y, now, column, y)
+            beside_skin = False
+            for around in range(9):
+                beside_skin |= near[np.uint64(row + around // 3), np.uint64(column + around % 3)]
+            if beside_skin and best > _NOISE:
+                best = _search(key, now, vectors, row, column, best)
+                to_y, to_x, lean_y, lean_x = y + vectors[row, column, 0], x + vectors[row, column, 1], 0.0, 0.0
+                if 0 < to_y < 4 * rows - 4 and 0 < to_x < 4 * columns - 4:
+                    above = _difference(key, to_x, to_y - 1, now, column, y)
+                    lean_y = _vertex(above, best, _difference(key, to_x, to_y + 1, now, column, y))
+                    before = _difference(key, to_x - 1, to_y, now, column, y)
+                    lean_x = _vertex(before, best, _difference(key, to_x + 1, to_y, now, column, y))
+                _copy_block(key_logits, (to_y + lean_y) / 2, (to_x + lean_x) / 2, logits, row, column)
+            else:
+                vectors[row, column, 0] = vectors[row, column, 1] = 0
+            unexplained = mismatch[row, column] = max(best - _NOISE, 0) / 64
+            doubtful = 0
             for cell in range(4):
-                cell_y, cell_x = 2 * row + cell // 2, 2 * column + cell % 2
-                logit = key_logits[cell_y, cell_x]
-                if to_y != y or to_x != x or lean_y or lean_x:
-                    exact_y = min(max(cell_y + (to_y - y + lean_y) / 2, 0.0), 2 * rows - 1.001)
-                    exact_x = min(max(cell_x + (to_x - x + lean_x) / 2, 0.0), 2 * columns - 1.001)
-                    up, west = int(exact_y), int(exact_x)
-                    down, east = exact_y - up, exact_x - west
-                    upper = (1 - east) * key_logits[up, west] + east * key_logits[up, west + 1]
-                    lower = (1 - east) * key_logits[up + 1, west] + east * key_logits[up + 1, west + 1]
-                    logit = np.float32((1 - down) * upper + down * lower)
-                logits[cell_y, cell_x] = logit
-                count += logit > 0
-            skin[row, column] = count / 4
+                logit = logits[np.uint64(2 * row + cell // 2), np.uint64(2 * column + cell % 2)]
+                doubtful, skin_cells = doubtful + (abs(logit) < _DOUBT), skin_cells + (logit > 0)
+            squares += unexplained * unexplained
+            in_doubt, doubtful_cells = in_doubt + doubtful * unexplained, doubtful_cells + doubtful
+    return (squares / (rows * columns)) ** 0.5, in_doubt, doubtful_cells, skin_cells
+
+
+@kernel
+def _copy_block(source: np.ndarray, y: float, x: float, target: np.ndarray, row: int, column: int) -> None:
+    """Interpolate the 2×2 cells at (y, x), which lie inside the grid."""
+    down, east = y - int(y), x - int(x)
+    for cell in range(4):
+        top, left = np.uint64(int(y) + cell // 2), np.uint64(int(x) + cell % 2)
+        bottom, right = top + np.uint64(down > 0), left + np.uint64(east > 0)
+        upper = source[top, left] + east * (source[top, right] - source[top, left])
+        lower = source[bottom, left] + east * (source[bottom, right] - source[bottom, left])
+        target[np.uint64(2 * row + cell // 2), np.uint64(2 * column + cell % 2)] = upper + down * (lower - upper)
 
 
 @kernel
@@ -149,9 +187,9 @@ def _hold(
 ) -> None:
     for y in range(len(logits)):
         upper, lower = thumbnail[2 * y + MARGIN, MARGIN:], thumbnail[2 * y + MARGIN + 1, MARGIN:]
-        for x in range(logits.shape[1]):
-            level = np.float32(upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]) / 4
-            repainted = (abs(level - held_levels[y, x]) > level_step) & (abs(held[y, x]) < sure)
-            moved[y, x] = repainted | (abs(logits[y, x] - held[y, x]) > logit_step)
-            held[y, x] = logits[y, x] if moved[y, x] else held[y, x]
-            held_levels[y, x] = level if moved[y, x] else held_levels[y, x]
+        fresh, kept, kept_levels, marks = logits[y], held[y], held_levels[y], moved[y]
+        for x in range(len(fresh)):
+            level = np.float32(np.uint16(upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]) >> 2)
+            repainted = (abs(level - kept_levels[x]) > level_step) & (abs(kept[x]) < sure)
+            mark = marks[x] = repainted | (abs(fresh[x] - kept[x]) > logit_step)
+            kept[x], kept_levels[x] = (fresh[x], level) if mark else (kept[x], kept_levels[x])

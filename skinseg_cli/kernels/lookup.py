@@ -38,23 +38,28 @@ def classify(picture: Picture, evidence: np.ndarray, *, hsv: bool) -> np.ndarray
     """Give every pixel its bin's byte of `evidence`."""
     if evidence.size != (HSV_BINS if hsv else 32) ** 3:
         raise ValueError(f"evidence for {evidence.size} bins")
-    image = np.empty((picture.height, picture.width), np.uint8)
-    _classify(*picture.planes, picture.chroma_shift, bin_table(picture.encoding, hsv=hsv), evidence, image)
+    image, cells = np.empty((picture.height, picture.width), np.uint8), np.empty(picture.width + 1, np.uint32)
+    _classify(*picture.planes, picture.chroma_shift, bin_table(picture.encoding, hsv=hsv), evidence, cells, image)
     return image
 
 
 def sharpen(
-    picture: Picture, coarse: np.ndarray, stale: np.ndarray, colour: np.ndarray, reach: int, evidence: np.ndarray
+    picture: Picture,
+    coarse: np.ndarray,
+    stale: np.ndarray,
+    colour: np.ndarray,
+    doubt: tuple[int, int],
+    evidence: np.ndarray,
 ) -> None:
     """Redraw `evidence` around the `stale` points of a coarse float32 grid, as that grid plus each pixel's colour.
 
-    `colour` is an int8 for each HSV bin. Where the grid is further than `reach` from the threshold, at
-    128, colour is not looked up and the evidence is certain.
+    `colour` is an int8 for each HSV bin. Where the grid is outside the range `doubt`, which
+    spans the threshold at 128, colour is not looked up and the evidence is certain.
     """
     if evidence.shape != (picture.height, picture.width) or stale.shape != coarse.shape:
         raise ValueError("the evidence must match the picture, and the stale points the grid")
     table = bin_table(picture.encoding, hsv=True)
-    _sharpen(*picture.planes, picture.chroma_shift, table, coarse, stale, colour, reach, evidence)
+    _sharpen(*picture.planes, picture.chroma_shift, table, coarse, stale, colour, doubt, evidence)
 
 
 @kernel
@@ -108,10 +113,10 @@ def _classify(
     shift: int,
     table: np.ndarray,
     evidence: np.ndarray,
+    cells: np.ndarray,
     image: np.ndarray,
 ) -> None:
     height, width = image.shape
-    cells = np.empty(width + 1, np.uint32)
     for y in range(height):
         a, b, c, row = first[y], second[y >> shift], third[y >> shift], image[y]
         if not shift:
@@ -134,34 +139,35 @@ def _sharpen(
     coarse: np.ndarray,
     stale: np.ndarray,
     colour: np.ndarray,
-    reach: int,
+    doubt: tuple[int, int],
     evidence: np.ndarray,
 ) -> None:
     (rows, columns), (height, width) = coarse.shape, evidence.shape
-    tall, wide = height / rows, width / columns
+    tall, wide, per_line, per_pixel = height / rows, width / columns, rows / height, columns / width
     # A tile lies between four points of the grid; those at the border have two, or one.
     for row in range(-1, rows):
-        up, down = np.uint64(max(row, 0)), np.uint64(min(row + 1, rows - 1))
+        up, down = max(row, 0), min(row + 1, rows - 1)
         top, bottom = max(int((row + 0.5) * tall + 0.5), 0), min(int((row + 1.5) * tall + 0.5), height)
+        upper, lower, stale_upper, stale_lower = coarse[up], coarse[down], stale[up], stale[down]
         for column in range(-1, columns):
             west, east = np.uint64(max(column, 0)), np.uint64(min(column + 1, columns - 1))
-            if not (stale[up, west] | stale[up, east] | stale[down, west] | stale[down, east]):
+            if not (stale_upper[west] | stale_upper[east] | stale_lower[west] | stale_lower[east]):
                 continue
             left, right = max(int((column + 0.5) * wide + 0.5), 0), min(int((column + 1.5) * wide + 0.5), width)
-            a, b, c, d = coarse[up, west], coarse[up, east], coarse[down, west], coarse[down, east]
-            certain = min(a, b, c, d) >= 128 + reach or max(a, b, c, d) < 128 - reach
+            a, b, c, d = upper[west], upper[east], lower[west], lower[east]
+            certain = max(a, b, c, d) < doubt[0] or min(a, b, c, d) >= doubt[1]
             for y in range(np.uint64(top), np.uint64(bottom)):
                 if certain:
                     for x in range(np.uint64(left), np.uint64(right)):
                         evidence[y, x] = 255 if a >= 128 else 0
                     continue
-                below = (y + 0.5) / tall - row - 0.5
+                below = (y + 0.5) * per_line - row - 0.5
                 start = a + below * (c - a)
-                slope = (b + below * (d - b) - start) / wide
-                level = start + slope * (left + 0.5 - (column + 0.5) * wide)
+                slope = (b + below * (d - b) - start) * per_pixel
+                level, step = int(4096 * (start + slope * (left + 0.5 - (column + 0.5) * wide))), int(4096 * slope)
                 v = y >> np.uint64(shift)
                 for x in range(np.uint64(left), np.uint64(right)):
                     u = x >> np.uint64(shift)
-                    weighed = int(level) + colour[table[_cell(first[y, x], second[v, u], third[v, u])]]
+                    weighed = (level >> 12) + colour[table[_cell(first[y, x], second[v, u], third[v, u])]]
                     evidence[y, x] = min(max(weighed, 0), 255)
-                    level += slope
+                    level += step

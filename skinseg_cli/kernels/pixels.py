@@ -21,7 +21,7 @@ class SkinSummary(NamedTuple):
 def to_rgbx(picture: Picture) -> np.ndarray:
     """The picture as (height, width, 4) uint8: R, G, B and a zero, which makes each pixel one word."""
     words = np.empty((picture.height, picture.width), np.uint32)
-    _to_words(*picture.planes, picture.chroma_shift, picture.encoding.to_rgb, words)
+    _to_words(*picture.planes, picture.chroma_shift, picture.encoding.to_rgb, _spare_rows(picture), words)
     return words[..., None].view(np.uint8)
 
 
@@ -35,7 +35,7 @@ def summarise(picture: Picture, mask: np.ndarray) -> SkinSummary | None:
     if mask.shape != (picture.height, picture.width):
         raise ValueError(f"a mask of {mask.shape} for a picture of {(picture.height, picture.width)}")
     sums = np.zeros(4, np.int64)
-    box = _sum_under(*picture.planes, picture.chroma_shift, picture.encoding.to_rgb, mask, sums)
+    box = _sum_under(*picture.planes, picture.chroma_shift, picture.encoding.to_rgb, mask, _spare_rows(picture), sums)
     red, green, blue, pixels = sums.tolist()
     if not pixels:
         return None
@@ -61,6 +61,10 @@ def sample_rgb(picture: Picture, mask: np.ndarray, limit: int) -> np.ndarray:
     matrix = picture.encoding.to_rgb
     rgb = sample(picture, mask, 255, limit) @ matrix[:, :3].T + (matrix[:, 3] + 0.5)
     return rgb.clip(0, 255).astype(np.uint8)
+
+
+def _spare_rows(picture: Picture) -> np.ndarray:
+    return np.zeros((3, picture.width + 1), np.uint8)
 
 
 @kernel
@@ -103,14 +107,14 @@ def _sample(
 
 
 @kernel
-def _full_width(row: np.ndarray, shift: int, start: int, stop: int, spare: np.ndarray) -> np.ndarray:
-    """A chroma row's values under the pixels from `start`, which is even, to `stop`."""
-    if not shift:
-        return row[start:stop]
-    half = row[start >> 1 : (stop + 1) >> 1]
-    for x in range(len(half)):
-        spare[2 * x] = spare[2 * x + 1] = half[x]
-    return spare[: stop - start]
+def _widen(chroma: np.ndarray, shift: int, width: int, wide: np.ndarray) -> None:
+    """Give each of `width` pixels its value from a row of chroma."""
+    if shift:
+        for x in range((width + 1) >> 1):
+            wide[2 * x] = wide[2 * x + 1] = chroma[x]
+    else:
+        for x in range(width):
+            wide[x] = chroma[x]
 
 
 @kernel
@@ -127,15 +131,21 @@ def _channel(weights: tuple[float, float, float, float], first: int, second: int
 
 @kernel
 def _to_words(
-    first: np.ndarray, second: np.ndarray, third: np.ndarray, shift: int, matrix: np.ndarray, words: np.ndarray
+    first: np.ndarray,
+    second: np.ndarray,
+    third: np.ndarray,
+    shift: int,
+    matrix: np.ndarray,
+    spare: np.ndarray,
+    words: np.ndarray,
 ) -> None:
     height, width = words.shape
-    spare, half = np.empty((2, width + 1), np.uint8), np.float32(0.5)
+    half = np.float32(0.5)
     to_red, to_green, to_blue = _weights(matrix[0]), _weights(matrix[1]), _weights(matrix[2])
     for y in range(height):
-        a, row = first[y], words[y]
-        b = _full_width(second[y >> shift], shift, 0, width, spare[0])
-        c = _full_width(third[y >> shift], shift, 0, width, spare[1])
+        a, b, c, row = first[y], spare[0], spare[1], words[y]
+        _widen(second[y >> shift], shift, width, b)
+        _widen(third[y >> shift], shift, width, c)
         for x in range(width):
             red = np.int32(_channel(to_red, a[x], b[x], c[x]) + half)
             green = np.int32(_channel(to_green, a[x], b[x], c[x]) + half)
@@ -150,10 +160,11 @@ def _sum_under(
     shift: int,
     matrix: np.ndarray,
     mask: np.ndarray,
+    spare: np.ndarray,
     sums: np.ndarray,
 ) -> tuple[int, int, int, int]:
     height, width = mask.shape
-    spare, columns = np.empty((2, width + 1), np.uint8), np.zeros(width, np.uint8)
+    columns = spare[2]
     top, bottom, left, right = height, 0, 0, width
     for y in range(height):
         marks, seen = mask[y], np.uint8(0)
@@ -171,9 +182,9 @@ def _sum_under(
     to_red, to_green, to_blue = _weights(matrix[0]), _weights(matrix[1]), _weights(matrix[2])
     half = np.float32(0.5)
     for y in range(top, bottom):
-        marks, a = mask[y, start:right], first[y, start:right]
-        b = _full_width(second[y >> shift], shift, start, right, spare[0])
-        c = _full_width(third[y >> shift], shift, start, right, spare[1])
+        marks, a, b, c = mask[y, start:right], first[y, start:right], spare[0], spare[1]
+        _widen(second[y >> shift, start >> shift :], shift, len(marks), b)
+        _widen(third[y >> shift, start >> shift :], shift, len(marks), c)
         red = green = blue = pixels = np.uint32(0)  # a row of 16384 white pixels just fits
         for x in range(len(marks)):
             scale = np.float32(_SUM_SCALE) if marks[x] else np.float32(0)

@@ -15,9 +15,9 @@ from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import Picture, Segmentation, Stage
 
 PAPER_THRESHOLD = 0.68  # eq. 2 with the paper's K and P(fg), at which K does not move the guide's answer
-OFFSET = -0.3
-COLOUR_AGAINST, COLOUR_FOR = -4.0, 2.5  # the most that colour can say, in log odds: much that is not skin looks it
-TEACH_SKIN, TEACH_BACKGROUND, NEARBY = 1.5, -1.5, 15
+OFFSET = -0.5
+COLOUR_AGAINST, COLOUR_FOR = -2.5, 2.5
+TEACH_SKIN, TEACH_BACKGROUND, NEARBY = 2.5, -1.5, 11
 
 
 class Guided:
@@ -28,7 +28,8 @@ class Guided:
         self._zero = np.float32(EVIDENCE_ZERO + STEPS_PER_NAT * offset)
         log_odds = ((np.arange(256) + 0.5 - EVIDENCE_ZERO) / STEPS_PER_NAT).clip(COLOUR_AGAINST, COLOUR_FOR)
         self._say = (config.colour_weight * STEPS_PER_NAT * log_odds).round().clip(-127, 127).astype(np.int8)
-        self._reach = int(np.abs(self._say).max() + STEPS_PER_NAT * SOLID_AT * finisher.soft)
+        ramp = math.ceil(STEPS_PER_NAT * SOLID_AT) * finisher.soft
+        self._doubt = (EVIDENCE_ZERO - int(self._say[-1]) - ramp, EVIDENCE_ZERO - int(self._say[0]) + ramp)
         self._colour = np.zeros(self._tracker.evidence.size, np.int8)
         self._evidence: np.ndarray | None = None
         self._redraw = False
@@ -50,7 +51,7 @@ class Guided:
 
         if given is None:
             coarse = self._zero + np.float32(STEPS_PER_NAT) * hint.logits
-            sharpen(picture, coarse, hint.moved | self._redraw, self._colour, self._reach, self._evidence)
+            sharpen(picture, coarse, hint.moved | self._redraw, self._colour, self._doubt, self._evidence)
             mask, evidence = self._finisher.mask(self._evidence), self._evidence
         else:
             mask = evidence = given

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from skinseg_cli.config import Config
+from skinseg_cli.config import Config, Pace
 from skinseg_cli.guide.cuts import CutFinder
 from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, STEPS_PER_NAT
 from skinseg_cli.records import Picture
@@ -22,7 +22,7 @@ class Observation:
     picture: Picture
     cut: bool  # true of the first frame too
     hint: "Hint | None"  # under the guided method
-    guide_size: int
+    pace: Pace
     _guide_evidence: np.ndarray | None = None
 
     def guide_evidence(self) -> np.ndarray:
@@ -32,7 +32,9 @@ class Observation:
 
             from skinseg_cli.guide.network import find_skin, input_size
 
-            logits = find_skin(self.picture, input_size(self.picture, self.guide_size), threads=1)
+            logits = find_skin(
+                self.picture, self.pace.network, input_size(self.picture, self.pace.guide_size), threads=1
+            )
             coarse = (EVIDENCE_ZERO + STEPS_PER_NAT * logits).clip(0, 255).astype(np.uint8)
             self._guide_evidence = cv2.resize(coarse, (self.picture.width, self.picture.height))
         return self._guide_evidence
@@ -42,7 +44,7 @@ class Observer:
     """Observes the frames of one video, in order."""
 
     def __init__(self, config: Config, threads: int = 1) -> None:
-        self._config, self._threads, self._guide_size = config, threads, config.pace.guide_size
+        self._config, self._threads, self._pace = config, threads, config.pace
         self._cuts = CutFinder()
         self._follower: Follower | None = None
 
@@ -53,4 +55,4 @@ class Observer:
             self._follower = Follower(self._config, picture, self._threads)
         cut = self._cuts.is_cut(picture)
         hint = self._follower.follow(picture, cut) if self._follower else None
-        return Observation(picture, cut, hint, self._guide_size)
+        return Observation(picture, cut, hint, self._pace)

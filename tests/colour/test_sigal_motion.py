@@ -107,16 +107,17 @@ def test_warping_wraps_hue_and_stops_at_the_ends_of_the_other_axes():
 @given(SEEDS, st.integers(12, 40))
 def test_the_fit_solves_eq_9_to_12(seed, frames):
     states = np.random.default_rng(seed).normal(size=(frames + 2, 8))
-    ours = markov.Markov.fit(states[:-2])
-    assert np.array(ours) == pytest.approx(np.apply_along_axis(reference.fit, 0, states[:-2]), abs=0.02)
-    assert ours.predict(*states[-2:]) == pytest.approx([reference.predict(series) for series in states.T], abs=0.05)
+    for series, predicted in zip(states.T, markov.next_state(states), strict=True):
+        assert markov.fit(series[:-2].copy()) == pytest.approx(reference.fit(series[:-2]), abs=0.02)
+        reach = np.abs(np.diff(series)).max()
+        assert predicted == pytest.approx(reference.predict(series).clip(*series[-1] + (-reach, reach)), abs=0.05)
 
 
 def test_an_oscillation_by_hand():
     """0, 1, 0, -1 about a mean of 5 obeys x[n+1] = -x[n-1]."""
-    model = markov.Markov.fit(5 + np.tile([0.0, 1, 0, -1], 3)[:, None])
-    assert np.ravel(model) == pytest.approx([5, -1, 0, 0], abs=0.005)
-    assert model.predict(np.array([6]), np.array([5])) == pytest.approx(4, abs=0.005)
+    series = 5 + np.tile([0.0, 1, 0, -1], 4)
+    assert markov.fit(series[:12]) == pytest.approx([5, -1, 0, 0], abs=0.005)
+    assert markov.next_state(series[:14, None]) == pytest.approx([5], abs=0.005)
 
 
 def test_a_steady_light_is_predicted_to_stay_and_a_fade_to_go_on():

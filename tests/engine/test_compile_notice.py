@@ -3,15 +3,15 @@ from contextlib import suppress
 import pytest
 
 from skinseg_cli.cli.notices import compile_notice
-from skinseg_cli.engine.compiling import log
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.notices import compiling
 
 
 @pytest.mark.parametrize(("quiet", "fails", "lines"), [(False, False, 1), (True, False, 0), (False, True, 0)])
 def test_a_log_is_told_once_and_never_beside_an_error(capsys, quiet, fails, lines):
     with suppress(SkinsegError), compile_notice(quiet=quiet):
-        log.info("compiling one")
-        log.info("compiling another")
+        compiling.info("compiling one")
+        compiling.info("compiling another")
         if fails:
             raise SkinsegError("truncated")
     assert capsys.readouterr().err.count("compiling the kernels") == lines

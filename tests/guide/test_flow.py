@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skinseg_cli.kernels.flow import MARGIN, carry, hold
+from skinseg_cli.kernels.flow import MARGIN, KeyFrame, hold
 
 ROWS, COLUMNS = 32, 40
 TEXTURE = cv2.normalize(
@@ -23,22 +23,18 @@ def shifted(dx, dy):
     return cv2.warpAffine(TEXTURE, move, TEXTURE.shape[::-1], borderMode=cv2.BORDER_REFLECT)
 
 
-def no_vectors():
-    return np.zeros((ROWS // 2, COLUMNS // 2, 2), np.int64)
-
-
 @given(st.floats(-2.5, 2.5), st.floats(-2.5, 2.5))
 def test_the_answer_follows_a_steady_move(dx, dy):
-    vectors, logits = no_vectors(), disc()
+    key = KeyFrame(TEXTURE, disc())
     for frame in range(1, 6):
-        logits, _, _ = carry(TEXTURE, shifted(frame * dx, frame * dy), disc(), logits, vectors, True)
+        logits = key.carry(shifted(frame * dx, frame * dy), search=True).logits
     found, truth = logits > 0, disc(2.5 * dx, 2.5 * dy) > 0
     assert (found & truth).sum() / (found | truth).sum() > 0.9
 
 
 def test_noise_moves_nothing():
     noisy = cv2.add(TEXTURE, np.random.default_rng(1).integers(-2, 3, TEXTURE.shape, np.int8), dtype=cv2.CV_8U)
-    logits, mismatch, _ = carry(TEXTURE, noisy, disc(), disc(), no_vectors(), True)
+    logits, mismatch, *_ = KeyFrame(TEXTURE, disc()).carry(noisy, search=True)
     assert np.array_equal(logits, disc())
     assert mismatch.max() < 0.3
 
@@ -46,10 +42,10 @@ def test_noise_moves_nothing():
 def test_what_motion_cannot_explain_is_mismatch():
     changed = TEXTURE.copy()
     changed[:12, :12] ^= 128
-    _, mismatch, skin = carry(TEXTURE, changed, disc(), disc(), no_vectors(), True)
+    _, mismatch, *totals = KeyFrame(TEXTURE, disc()).carry(changed, search=True)
     assert mismatch[0, 0] > 100
     assert not mismatch[4:].any()
-    assert skin.sum() * 4 == (disc() > 0).sum()
+    assert totals == pytest.approx([np.sqrt(np.mean(mismatch**2)), 0, (np.abs(disc()) < 3).sum(), (disc() > 0).sum()])
 
 
 @pytest.mark.parametrize(("nudge", "levels", "moves"), [(0.5, 3, "nothing"), (1.5, 0, "all"), (0, 20, "the edge")])
