@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from skinseg_cli.kernels.pixels import to_rgbx
+from skinseg_cli.kernels.pixels import halved, to_rgbx
 from skinseg_cli.records import Picture
 
 WEIGHTS = Path(__file__).parents[1] / "data"
@@ -29,13 +29,12 @@ def input_size(picture: Picture, guide_size: int) -> tuple[int, int]:
 
 
 def resized_plane(picture: Picture, index: int, size: tuple[int, int]) -> np.ndarray:
-    """Halve, then interpolate: nearly as smooth as averaging by area, and ten times as fast."""
+    """Halve, then interpolate: nearly as smooth as averaging by area, and several times as fast."""
     shift = picture.chroma_shift if index else 0
-    plane = picture.planes[index][: -(-picture.height >> shift), : -(-picture.width >> shift)]
-    while plane.shape[1] >= 2 * size[0] and plane.shape[0] >= 2 * size[1]:
-        rows, columns = plane.shape[0] // 2, plane.shape[1] // 2
-        plane = cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-    return cv2.resize(plane, size)
+    plane, width = picture.planes[index][: -(-picture.height >> shift)], -(-picture.width >> shift)
+    while width >= 2 * size[0] and len(plane) >= 2 * size[1]:
+        plane, width = halved(plane, width), width // 2
+    return cv2.resize(plane[:, :width], size)
 
 
 def find_skin(picture: Picture, network: str, size: tuple[int, int], threads: int) -> np.ndarray:

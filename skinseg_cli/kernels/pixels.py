@@ -1,4 +1,4 @@
-"""Reading a picture's pixels: as RGB, as a sample, and summed under a mask."""
+"""Reading a picture's pixels: as RGB, halved, as a sample, and summed under a mask."""
 
 import math
 from typing import NamedTuple
@@ -28,6 +28,13 @@ def to_rgbx(picture: Picture) -> np.ndarray:
 def to_rgb(picture: Picture) -> np.ndarray:
     """The picture as (height, width, 3) uint8."""
     return np.ascontiguousarray(to_rgbx(picture)[..., :3])
+
+
+def halved(plane: np.ndarray, width: int) -> np.ndarray:
+    """The mean of each 2×2 pixels, in the first `width` columns of a C-contiguous plane."""
+    half = np.empty((len(plane) // 2, width // 2), np.uint8)
+    _halve(plane, half)
+    return half
 
 
 def summarise(picture: Picture, mask: np.ndarray) -> SkinSummary | None:
@@ -65,6 +72,14 @@ def sample_rgb(picture: Picture, mask: np.ndarray, limit: int) -> np.ndarray:
 
 def _spare_rows(picture: Picture) -> np.ndarray:
     return np.zeros((3, picture.width + 1), np.uint8)
+
+
+@kernel
+def _halve(plane: np.ndarray, half: np.ndarray) -> None:
+    for y in range(len(half)):
+        upper, lower, row = plane[2 * y], plane[2 * y + 1], half[y]
+        for x in range(len(row)):
+            row[x] = np.uint16(upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
 
 
 @kernel

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skinseg_cli.kernels.lookup import hsv_bins, sharpen
-from skinseg_cli.kernels.pixels import sample, summarise, to_rgb
+from skinseg_cli.kernels.pixels import halved, sample, summarise, to_rgb
 from skinseg_cli.records import Encoding, Picture
 
 
@@ -60,6 +60,14 @@ def test_the_summary_counts_every_masked_pixel(drawn, share):
         assert summary.mean_rgb == pytest.approx(exact_rgb(picture, values)[skin].mean(0), abs=1e-3)
     else:
         assert summary is None
+
+
+@given(pictures(smallest=2))
+def test_halving_is_opencvs_mean_by_area(drawn):
+    picture, values, _ = drawn
+    even = values[: picture.height // 2 * 2, : picture.width // 2 * 2, 0].astype(np.uint8)
+    expected = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    assert np.array_equal(halved(picture.planes[0], picture.width), expected)
 
 
 def test_the_widest_white_row_does_not_overflow():
