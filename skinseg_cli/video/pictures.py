@@ -47,7 +47,10 @@ class Orientation(NamedTuple):
 
         if self.transpose:
             plane = cv2.transpose(plane)
-        return cv2.flip(plane, self.flip_x - 2 * (self.flip_x and self.flip_y)) if self.flip_x or self.flip_y else plane
+        if not (self.flip_x or self.flip_y):
+            return plane
+        axes = -1 if self.flip_x and self.flip_y else int(self.flip_x)  # OpenCV's codes
+        return cv2.flip(plane, axes, plane if self.transpose else None)  # in place, unless it is the decoder's
 
 
 class _Plan(NamedTuple):

@@ -23,28 +23,48 @@ _BT2020_LUMA = np.array([0.2627, 0.678, 0.0593], np.float32)
 
 _WHITE_NITS = 150  # files put white anywhere from a standard display's 100 to the 203 of ITU-R BT.2408
 _KNEE = 0.8  # of white: light below this is left as it is
-_STEP = 16  # 10-bit codes between the table's entries
+_SIDE = 65  # of the table, whose entries lie 16 ten-bit codes apart
+_LUMA_BIAS = 256  # keeps a difference of lumas positive; storing a luma in 8 bits drops it
 
 
 def to_standard(
     planes: tuple[np.ndarray, ...], transfer: int, primaries: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From limited-range 10-bit 4:2:0 with BT.2020's matrix to limited-range 8-bit BT.709."""
+    """From limited-range 10-bit 4:2:0 with BT.2020's matrix to limited-range 8-bit BT.709.
+
+    A pixel's luma follows the curve for greys. What its colour adds to that is found once for each 2x2 block.
+    """
     luma, blue, red = planes
     rows, columns = len(blue), min(blue.shape[1], (luma.shape[1] + 1) // 2)
+    if luma.shape[1] % 2:
+        luma = np.pad(luma, ((0, 0), (0, 1)), "edge")
     standard = np.empty((2 * rows, 2 * columns), np.uint8), *np.empty((2, rows, columns), np.uint8)
-    _interpolate(_table(transfer, primaries), luma, blue, red, *standard)
+    _map_blocks(*_tables(transfer, primaries), luma, blue, red, *standard, np.empty((7, 2 * columns), np.uint32))
     return standard[0][: len(luma)], standard[1], standard[2]
 
 
 @cache
-def _table(transfer: int, primaries: int) -> np.ndarray:
-    """(3, 65, 65, 65) float32: the new Y, Cb and Cr, indexed by the old Cb, Cr and Y."""
-    values = np.arange(0, 1024 + _STEP, _STEP, dtype=np.float32)
-    cb, cr, y = np.meshgrid((values - 512) / 896, (values - 512) / 896, (values - 64) / 876, indexing="ij")
+def _tables(transfer: int, primaries: int) -> tuple[np.ndarray, np.ndarray]:
+    """The new luma of each grey code, in 256ths; and the colour table, flat, indexed by the old Cb, Cr and Y.
+
+    An entry packs three numbers in 16ths, so that one product weighs them all: from the low end, in steps of
+    16 bits, the new Cb, the new Cr, and the new Y less the grey's.
+    """
+    every = np.arange(1025, dtype=np.float32)
+    grey = _convert(every, *np.full((2, len(every)), 512, np.float32), transfer, primaries)[0]
+    cb, cr, y = 16 * np.indices((_SIDE,) * 3, np.uint16).reshape(3, -1)
+    new = _convert(every[y], every[cb], every[cr], transfer, primaries)
+    new[0] += _LUMA_BIAS - grey[y]
+    excess, blue, red = np.rint(16 * (new + 0.5)).astype(np.int64)  # the half makes the kernel's shifts round
+    return np.rint(256 * grey).astype(np.uint32), blue | red << 16 | excess << 32
+
+
+def _convert(y: np.ndarray, cb: np.ndarray, cr: np.ndarray, transfer: int, primaries: int) -> np.ndarray:
+    """From n 10-bit codes of each kind to (3, n) 8-bit levels, unrounded."""
+    y, cb, cr = (y - 64) / 876, (cb - 512) / 896, (cr - 512) / 896
     red, blue = y + 2 * (1 - _BT2020_LUMA[0]) * cr, y + 2 * (1 - _BT2020_LUMA[2]) * cb
     green = (y - _BT2020_LUMA[0] * red - _BT2020_LUMA[2] * blue) / _BT2020_LUMA[1]
-    signal = np.stack([red, green, blue]).reshape(3, -1).clip(0, 1)
+    signal = np.stack([red, green, blue]).clip(0, 1)
 
     gamma = 2.2 if transfer == codes.SRGB else 2.4
     light = (
@@ -58,7 +78,7 @@ def _table(transfer: int, primaries: int) -> np.ndarray:
         light = _roll_off(light)
     rgb = 255 * light.clip(0, 1) ** (1 / gamma)
     to_rgb = Encoding.BT709.to_rgb
-    return _product(np.linalg.inv(to_rgb[:, :3]), rgb - to_rgb[:, 3:]).reshape(3, *y.shape)
+    return _product(np.linalg.inv(to_rgb[:, :3]), rgb - to_rgb[:, 3:])
 
 
 def _product(matrix: np.ndarray, colours: np.ndarray) -> np.ndarray:
@@ -94,7 +114,8 @@ def _roll_off(light: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _interpolate(
+def _map_blocks(
+    grey: np.ndarray,
     table: np.ndarray,
     luma: np.ndarray,
     blue: np.ndarray,
@@ -102,29 +123,42 @@ def _interpolate(
     new_luma: np.ndarray,
     new_blue: np.ndarray,
     new_red: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
-    step, one = np.uint32(_STEP), np.float32(1)
-    for row in range(new_blue.shape[0]):
-        for column in range(new_blue.shape[1]):
-            cb, cr = np.uint32(min(blue[row, column], 1023)), np.uint32(min(red[row, column], 1023))
-            i, j = cb // step, cr // step
-            along_i, along_j = np.float32(cb % step) / np.float32(_STEP), np.float32(cr % step) / np.float32(_STEP)
-            total = 0
-            for sample in range(6):  # the block's four luma samples, then its two chroma samples at their mean
-                y, x = 2 * row + (sample >> 1 & 1), 2 * column + (sample & 1)
-                code = (
-                    min(luma[min(y, luma.shape[0] - 1), min(x, luma.shape[1] - 1)], 1023) if sample < 4 else total >> 2
-                )
-                total += code if sample < 4 else 0
-                plane, k = max(sample - 3, 0), np.uint32(code) // step
-                along_k = np.float32(np.uint32(code) % step) / np.float32(_STEP)
-                value = np.float32(0.5)
-                for di in range(2):
-                    for dj in range(2):
-                        low, high = table[plane, i + di, j + dj, k], table[plane, i + di, j + dj, k + 1]
-                        weight = (along_i if di else one - along_i) * (along_j if dj else one - along_j)
-                        value += weight * (low + along_k * (high - low))
-                if sample < 4:
-                    new_luma[y, x] = value
-                else:
-                    (new_blue if sample == 4 else new_red)[row, column] = value
+    """Tetrahedral interpolation: from a cell's first corner to its last, along the axis of largest remainder first.
+
+    Look-ups have loops of their own, so that the arithmetic vectorises.
+    """
+    firsts, mosts, middles, leasts = scratch[0], scratch[1], scratch[2], scratch[3]
+    colours, excesses, greys, count = scratch[4], scratch[5], scratch[6], new_blue.shape[1]
+    for row in range(len(new_blue)):
+        upper, lower, blues, reds = luma[2 * row], luma[min(2 * row + 1, len(luma) - 1)], blue[row], red[row]
+        for x in range(count):
+            y = np.uint16(upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2 & 1023
+            cb, cr = blues[x] & 1023, reds[x] & 1023
+            firsts[x] = ((cb >> 4) * _SIDE + (cr >> 4)) * _SIDE + (y >> 4)
+            # Each axis is its remainder above its stride, so that sorting carries the stride along.
+            a, b = np.uint32((cb & 15) << 16 | _SIDE * _SIDE), np.uint32((cr & 15) << 16 | _SIDE)
+            c = np.uint32((y & 15) << 16 | 1)
+            mosts[x], middles[x], leasts[x] = max(a, b, c), max(min(a, b), min(max(a, b), c)), min(a, b, c)
+        for x in range(count):
+            first = firsts[x]
+            second = first + np.uint16(mosts[x])
+            third = second + np.uint16(middles[x])
+            high, middle, low = mosts[x] >> 16, middles[x] >> 16, leasts[x] >> 16
+            mixed = (
+                table[first] * (16 - high)
+                + table[second] * (high - middle)
+                + table[third] * (middle - low)
+                + table[first + np.uint32(_SIDE * _SIDE + _SIDE + 1)] * low
+            )
+            colours[x], excesses[x] = mixed, mixed >> 32
+        new_blues, new_reds = new_blue[row], new_red[row]
+        for x in range(count):
+            new_blues[x], new_reds[x] = colours[x] >> 8, colours[x] >> 24
+        for old, new in ((upper, new_luma[2 * row]), (lower, new_luma[2 * row + 1])):
+            for x in range(2 * count):
+                greys[x] = grey[np.uint16(old[x] & 1023)]
+            for x in range(count):
+                new[2 * x] = min(max(np.uint32(greys[2 * x] + excesses[x]) >> 8, _LUMA_BIAS), _LUMA_BIAS + 255)
+                new[2 * x + 1] = min(max(np.uint32(greys[2 * x + 1] + excesses[x]) >> 8, _LUMA_BIAS), _LUMA_BIAS + 255)

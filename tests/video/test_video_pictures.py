@@ -74,6 +74,15 @@ def test_grey_keeps_its_levels(tmp_path, layout):
     assert np.abs(rgb(frames_of(clip)[0].picture) - ramp[0]).max() <= 1.01
 
 
+def test_tone_mapping_keeps_the_detail_within_blocks_of_chroma(tmp_path):
+    grain = np.random.default_rng(0).integers(-12, 13, (*SCENE.shape[:3], 1))
+    scene = (SCENE + grain).astype(np.uint8)
+    stored = f"{FROM_709}:t=arib-std-b67:p=bt2020:m=bt2020nc:r=limited:npl=150,format=yuv420p10le"
+    frames = frames_of(write_clip(tmp_path / "a.mkv", scene, "-vf", stored, "-c:v", "ffv1"))
+    errors = np.abs(luma(frames) - (16 + scene @ [0.2126, 0.7152, 0.0722] * 219 / 255))
+    assert errors[0, 2:30, 26:].mean() < 1  # over tan, dark and shadowed skin
+
+
 def test_highlights_keep_their_hue_and_their_order(tmp_path):
     brighter = f"{FROM_709}:t=smpte2084:p=bt2020:m=bt2020nc:r=limited:npl=800,format=yuv420p10le"
     clip = write_clip(tmp_path / "a.mkv", SCENE, "-vf", brighter, "-c:v", "ffv1")
