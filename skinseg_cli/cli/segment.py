@@ -26,11 +26,20 @@ def _title(context: click.Context, option: click.Parameter, text: str | None) ->
     return int(text)
 
 
+def _output(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    """Left without a name, an option would take the next option for one."""
+    if any(name in other.opts for other in context.command.params if isinstance(other, click.Option)):
+        raise click.BadParameter(f"expected the name of a file or, in a batch, a folder, before {name}")
+    return name
+
+
 @click.command(short_help="Write skin masks, metrics and overlays for videos.")
 @click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="IN...")
-@click.option("-o", "--output", "masks", metavar="OUT", help="The masks: .mp4, .mkv, .mov or name.%04d.png.")
-@click.option("--metrics", metavar="FILE.csv", help="A row of measurements for each frame.")
-@click.option("--overlay", metavar="FILE.mp4", help="The video with its skin tinted and outlined.")
+@click.option(
+    "-o", "--output", "masks", metavar="OUT", callback=_output, help="The masks: .mp4, .mkv, .mov or name.%04d.png."
+)
+@click.option("--metrics", metavar="FILE.csv", callback=_output, help="A row of measurements for each frame.")
+@click.option("--overlay", metavar="FILE.mp4", callback=_output, help="The video with its skin tinted and outlined.")
 @click.option("--soft", is_flag=True, help="Write the probability as a matte, in place of the mask.")
 @click.option("--force", is_flag=True, help="Replace existing outputs; in a batch, only those that do not match.")
 @config_options

@@ -1,18 +1,16 @@
 """Finding the videos and discs among a batch's inputs."""
 
-import os
-import re
+import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skinseg_cli.engine.names import SEQUENCE_NAME, disc_name, input_name
 from skinseg_cli.engine.tags import is_ours, receipt_path
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import blaming, identity
 from skinseg_cli.video.dvd import is_disc
 from skinseg_cli.video.sequence import is_sequence
 from skinseg_cli.video.source import is_picture
-
-SEQUENCE_NAME = "matte.%04d.png"
 
 _VIDEOS = """
     .264 .265 .3g2 .3gp .asf .avi .divx .dv .f4v .flv .gif .h264 .h265 .hevc .iso .ivf .m1v .m2p .m2t .m2ts .m2v .m4v
@@ -39,13 +37,10 @@ class Discovery:
             with blaming(path):
                 if path.is_dir():
                     self._search(path, Path(), set())
-                elif is_sequence(path):
-                    head = re.split(r"%\d*d|[#*]", path.name)[0].rstrip("._- ")
-                    self.found.append((path, Path(head or path.resolve().parent.name)))
-                elif path.stat() and not path.is_file():
-                    raise SkinsegError(f"{path}: not a file")
+                elif is_sequence(path) or _is_file(path):
+                    self.found.append((path, input_name(path)))
                 else:
-                    self.found.append((path, Path(path.stem)))
+                    raise SkinsegError(f"{path}: not a file")
         except SkinsegError as error:
             self.failures.append((path, error))
 
@@ -54,7 +49,7 @@ class Discovery:
             return
         entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         if is_disc(folder) and not any(entry.name.upper() == "VIDEO_TS" for entry in entries):
-            self.found.append((folder, _disc_name(folder, name)))
+            self.found.append((folder, disc_name(folder, name)))
             return
         if receipt_path(folder / SEQUENCE_NAME).exists():
             entries = [entry for entry in entries if not is_picture(entry)]
@@ -73,7 +68,7 @@ class Discovery:
         if is_picture(path):
             self.pictures.append(path)
         elif suffix in _VIDEO_SUFFIXES:
-            if path.stat() and path.is_file() and not is_ours(path):  # a link to nothing is a failure
+            if _is_file(path) and not is_ours(path):
                 self.found.append((path, name))
         elif suffix not in _COMPANION_SUFFIXES:
             self.others.append(path)
@@ -94,9 +89,6 @@ class Discovery:
         return notes
 
 
-def _disc_name(folder: Path, name: Path) -> Path:
-    """Every disc's folder is called VIDEO_TS, so its outputs take the name of the folder above."""
-    absolute = Path(os.path.normpath(folder.absolute()))
-    if absolute.name.upper() == "VIDEO_TS":
-        absolute, name = absolute.parent, name.parent
-    return name if name.name else Path(absolute.name or "disc")
+def _is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, this raises for a missing file or a link to nothing."""
+    return stat.S_ISREG(path.stat().st_mode)

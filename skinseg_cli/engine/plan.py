@@ -1,19 +1,18 @@
 """From what the user asked for to a list of jobs, with everything refused that can be before any work."""
 
 import os
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skinseg_cli.engine.discovery import SEQUENCE_NAME, Discovery
+from skinseg_cli.engine.discovery import Discovery
 from skinseg_cli.engine.job import Job, Kind, output_files, source_files
+from skinseg_cli.engine.names import input_name, name_in_folder, numbered_as_source
 from skinseg_cli.engine.settings import named_files
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.files import check_outputs
 from skinseg_cli.video.dvd import is_disc, list_titles
-from skinseg_cli.video.sequence import is_sequence
 from skinseg_cli.video.source import PIPE, Source, is_picture
-from skinseg_cli.video.writer import OUTPUT_SUFFIXES
+from skinseg_cli.video.tagging import OUTPUT_SUFFIXES
 
 _SUFFIXES = {Kind.MASKS: OUTPUT_SUFFIXES, Kind.OVERLAY: OUTPUT_SUFFIXES, Kind.METRICS: (".csv",)}
 
@@ -39,12 +38,15 @@ def make_plan(
     paths = {kind: Path(name) for kind, name in outputs.items()}
     folders = {kind for kind, name in outputs.items() if _is_folder(name)}
     many = len(inputs) > 1 or all_titles or (inputs[0].is_dir() and not is_disc(inputs[0]))
+    if PIPE in inputs and (many or folders):
+        raise UsageError("standard input has no name to give its outputs: pass it alone, with files as its outputs")
+    for kind, path in paths.items():
+        if many or kind in folders:
+            _check_folder(inputs[0], kind, path, named_as_folder=kind in folders)
     if many or len(folders) == len(outputs):
-        _check_batch(inputs, paths, folders)
         plan = _batch(inputs, paths, replace(template, resumable=True), mask_format)
     else:
-        _check_formats(paths, mask_format)
-        plan = Plan([replace(template, source=replace(template.source, path=inputs[0]), outputs=paths)])
+        plan = Plan([_single(inputs[0], paths, folders, template, mask_format)])
     _check_shared(plan.jobs)
     check_outputs(
         (file for job in plan.jobs for path in job.outputs.values() for file in output_files(path)),
@@ -58,26 +60,31 @@ def _is_folder(name: str) -> bool:
     return name.endswith(("/", os.sep)) or Path(name).is_dir() or not Path(name).suffix
 
 
-def _check_formats(paths: dict[Kind, Path], mask_format: str | None) -> None:
-    for kind, path in paths.items():
-        if path.suffix.lower() not in _SUFFIXES[kind]:
-            raise UsageError(f"{path}: the name for the {kind} must end in {' or '.join(_SUFFIXES[kind])}")
-    if mask_format and paths[Kind.MASKS].suffix.lower() != f".{mask_format}":
-        raise UsageError(f"{paths[Kind.MASKS]}: does not agree with --format {mask_format}, which is for batches")
+def _check_folder(first_input: Path, kind: Kind, path: Path, *, named_as_folder: bool) -> None:
+    if not named_as_folder and path.suffix.lower() in _SUFFIXES[kind]:
+        hint = "; pass an image sequence by its pattern, as in 'plate.%04d.png'"
+        raise UsageError(
+            f"{path}: a batch needs a folder for its {kind}, not a file"
+            + (hint if is_picture(first_input) or is_picture(path) else "")
+        )
+    if path.exists() and not path.is_dir():
+        raise UsageError(f"{path}: exists, and is not a folder")
 
 
-def _check_batch(inputs: list[Path], paths: dict[Kind, Path], folders: set[Kind]) -> None:
-    if PIPE in inputs:
-        raise UsageError("standard input cannot be part of a batch: give it alone, with files as its outputs")
-    for kind, path in paths.items():
-        if kind not in folders and path.suffix.lower() in _SUFFIXES[kind]:
-            hint = "; pass an image sequence by its pattern, as in 'plate.%04d.png'"
-            raise UsageError(
-                f"{path}: a batch needs a folder for its {kind}, not a file"
-                + (hint if is_picture(inputs[0]) or is_picture(path) else "")
-            )
-        if path.exists() and not path.is_dir():
-            raise UsageError(f"{path}: exists, and is not a folder")
+def _single(path: Path, paths: dict[Kind, Path], folders: set[Kind], template: Job, mask_format: str | None) -> Job:
+    """Beside an output that is a file, one that is a folder gets the name that a batch would give it."""
+    source, outputs = replace(template.source, path=path), {}
+    for kind, output in paths.items():
+        if kind in folders:
+            outputs[kind] = output / name_in_folder(source, input_name(path), kind, mask_format)
+        elif output.suffix.lower() not in _SUFFIXES[kind]:
+            endings = " or ".join(_SUFFIXES[kind])
+            raise UsageError(f"{output}: the name for the {kind} must end in {endings}, or in a slash for a folder")
+        elif kind is Kind.MASKS and mask_format and output.suffix.lower() != f".{mask_format}":
+            raise UsageError(f"{output}: does not agree with --format {mask_format}, which is for batches")
+        else:
+            outputs[kind] = numbered_as_source(source, output)
+    return replace(template, source=source, outputs=outputs)
 
 
 def _batch(inputs: list[Path], folders: dict[Kind, Path], template: Job, mask_format: str | None) -> Plan:
@@ -91,12 +98,8 @@ def _batch(inputs: list[Path], folders: dict[Kind, Path], template: Job, mask_fo
         except SkinsegError as error:
             plan.failures.append((path, error))
             continue
-        still = is_picture(path) and not is_sequence(path)
-        if still:  # in a picture's name these would stand for a frame number
-            name = Path(re.sub(r"[#*]|%(?=\d*d)", "_", str(name)))
         for source in sources:
-            stem = f"{name}" if source.title is None else f"{name}.title{source.title:02}"
-            outputs = {kind: folder / (stem + _ending(kind, mask_format, still)) for kind, folder in folders.items()}
+            outputs = {kind: top / name_in_folder(source, name, kind, mask_format) for kind, top in folders.items()}
             plan.jobs.append(replace(template, source=source, outputs=outputs))
     if not plan.jobs and not plan.failures:
         raise SkinsegError("; ".join([f"{', '.join(map(str, inputs))}: no videos found", *plan.notes]))
@@ -109,13 +112,6 @@ def _sources(source: Source) -> list[Source]:
     if source.title is not None:
         return [source]
     return [replace(source, title=title.number) for title in list_titles(source.path)]
-
-
-def _ending(kind: Kind, mask_format: str | None, still: bool) -> str:
-    usual = "png" if still else "mp4"
-    if kind is Kind.MASKS:
-        return f"/{SEQUENCE_NAME}" if mask_format == "png" and not still else f".{mask_format or usual}"
-    return ".csv" if kind is Kind.METRICS else f".overlay.{usual}"
 
 
 def _check_shared(jobs: list[Job]) -> None:

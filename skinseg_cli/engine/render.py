@@ -14,7 +14,7 @@ from skinseg_cli.engine.run import Run
 from skinseg_cli.files import blaming
 from skinseg_cli.kernels.overlay import draw_overlay
 from skinseg_cli.records import Frame, Segmentation
-from skinseg_cli.video.writer import open_mask_writer, open_picture_writer
+from skinseg_cli.video.writer import Writer
 
 # Given the number of frames expected, this yields a function to call with each number done.
 Progress = Callable[[int | None], AbstractContextManager[Callable[[int], object]]]
@@ -64,13 +64,13 @@ def render(job: Job, tags: dict[Kind, str], progress: Progress | None = None) ->
 
 @contextmanager
 def _open_sink(kind: Kind, path: Path, tag: str, job: Job, run: Run) -> Iterator[Sink]:
-    if kind is Kind.MASKS:
-        with open_mask_writer(path, run.info, tag=tag, threads=run.threads) as masks:
-            yield lambda frame, found: masks.write(frame, found.mask if found.matte is None else found.matte)
-    elif kind is Kind.OVERLAY:
-        with open_picture_writer(path, run.info, tag=tag, threads=run.threads) as pictures:
-            yield lambda frame, found: pictures.write(frame, draw_overlay(frame.picture, found.mask))
-    else:
+    if kind is Kind.METRICS:
         measurer = Measurer(job.config)
         with open_metrics(path) as write_row:
             yield lambda frame, found: write_row(frame, measurer.measure(frame, found))
+        return
+    with Writer(path, run.info, tag=tag, threads=run.threads) as writer:
+        if kind is Kind.OVERLAY:
+            yield lambda frame, found: writer.write(frame, draw_overlay(frame.picture, found.mask))
+        else:
+            yield lambda frame, found: writer.write(frame, found.mask if found.matte is None else found.matte)

@@ -40,9 +40,11 @@ def complete(job: Job, *, dry_run: bool = False, recount: bool = False, progress
 
 def _unfinished(job: Job, tags: dict[Kind, str]) -> Job:
     outputs, force = {}, job.force
+    # What was finished without --partial came from a whole source, to which that option makes no difference.
+    whole = fingerprints(replace(job, source=replace(job.source, partial=False))) if job.source.partial else tags
     for kind, path in job.outputs.items():
         if output_files(path):
-            if is_finished(path, tags[kind]):
+            if any(is_finished(path, tag) for tag in {tags[kind], whole[kind]}):
                 continue
             if not job.force and not is_incomplete(path, tags[kind]):
                 raise SkinsegError(f"{path}: exists, but is not from {job} with these settings; --force replaces it")

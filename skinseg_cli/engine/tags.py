@@ -7,7 +7,7 @@ import msgspec
 
 from skinseg_cli.engine.fingerprint import digest
 from skinseg_cli.engine.job import MAKER, output_files
-from skinseg_cli.video.writer import OUTPUT_SUFFIXES, read_tag
+from skinseg_cli.video.tagging import read_tag
 
 
 class Receipt(msgspec.Struct):
@@ -30,7 +30,7 @@ def receipt_for(folder: Path, names: list[str], tag: str) -> bytes:
 
 def is_ours(path: Path) -> bool:
     """Whether any run of ours wrote this file."""
-    return path.suffix.lower() in OUTPUT_SUFFIXES and (read_tag(path) or "").split(" ")[0] == MAKER
+    return (read_tag(path) or "").split(" ")[0] == MAKER
 
 
 def is_finished(output: Path, tag: str) -> bool:

@@ -36,7 +36,7 @@ class Tracker:
 
 
 def _first_mask(config: Config, width: int, height: int) -> np.ndarray | None:
-    if config.init_mask is None or config.method == "static":
+    if config.init_mask is None:
         return None
     from skinseg_cli.video.images import read_mask
 

@@ -40,7 +40,7 @@ class Format(NamedTuple):
     overshoot: int = 0
 
 
-FORMATS = {
+_FORMATS = {
     # Constrained Baseline plays everywhere. At qp 24 even noise errs by under a quarter of the way to the threshold.
     ".mp4": Format("mp4", "libx264", {"preset": "ultrafast", "qp": "24"}, "yuv420p", "yuv420p", 16, 235),
     # FFV1 is slower, and PyAV cannot give it a pixel aspect.
@@ -64,7 +64,7 @@ class MovieWriter:
 
     def __init__(self, path: Path, info: VideoInfo, tag: str | None, threads: int) -> None:
         self._path, self._info, self._tag = path, info, tag
-        self._format = FORMATS[path.suffix.lower()]
+        self._format = _FORMATS[path.suffix.lower()]
         self._threads = min(threads, _MAX_THREADS, info.width * info.height // _PIXELS_PER_THREAD) or 1
         self._stream: VideoStream | None = None
         self._canvas: VideoFrame | None = None  # reused: these encoders copy a frame, or are done with it, on return

@@ -11,9 +11,7 @@ from skinseg_cli.kernels.pixels import to_rgb
 from skinseg_cli.records import Frame, Picture
 from skinseg_cli.video.info import VideoInfo
 from skinseg_cli.video.sequence import is_pattern, numbered
-
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_TAG_KEY = b"Comment\0\0\0\0\0"  # an iTXt keyword, then: not compressed, and in no particular language
+from skinseg_cli.video.tagging import PNG_SIGNATURE, PNG_TAG_KEY
 
 
 class PngWriter:
@@ -24,7 +22,7 @@ class PngWriter:
 
     def __init__(self, path: Path, info: VideoInfo, tag: str | None) -> None:
         self._path, self._info, self._count = path, info, 0
-        self._notes = _chunk(b"iTXt", _TAG_KEY + tag.encode()) if tag is not None else b""
+        self._notes = _chunk(b"iTXt", PNG_TAG_KEY + tag.encode()) if tag is not None else b""
         if info.pixel_aspect != 1:
             self._notes += _chunk(b"pHYs", struct.pack(">IIB", *info.pixel_aspect.as_integer_ratio()[::-1], 0))
 
@@ -32,31 +30,21 @@ class PngWriter:
         if self._count and not is_pattern(self._path):
             raise UsageError(f"{self._path}: a PNG holds one frame; a video needs a name such as matte.%04d.png")
         self._count += 1
-        colour = isinstance(content, Picture)
+        colour_type = 2 if isinstance(content, Picture) else 0  # RGB or grey
         pixels = (to_rgb(content) if isinstance(content, Picture) else content).reshape(self._info.height, -1)
         rows = np.empty((len(pixels), 1 + pixels.shape[1]), np.uint8)
         rows[:, 0], rows[0, 1:] = 2, pixels[0]  # filter 2: each row as its difference from the row above
         np.subtract(pixels[1:], pixels[:-1], out=rows[1:, 1:])
-        header = struct.pack(">IIBBBBB", self._info.width, self._info.height, 8, 2 * colour, 0, 0, 0)
+        header = struct.pack(">IIBBBBB", self._info.width, self._info.height, 8, colour_type, 0, 0, 0)
         packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
         data = packer.compress(rows.data) + packer.flush()
         path = numbered(self._path, frame.number) if is_pattern(self._path) else self._path
         path.write_bytes(
-            _SIGNATURE + _chunk(b"IHDR", header) + self._notes + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
+            PNG_SIGNATURE + _chunk(b"IHDR", header) + self._notes + _chunk(b"IDAT", data) + _chunk(b"IEND", b"")
         )
 
     def close(self, *, complete: bool) -> None:
         """Each file is whole once written."""
-
-
-def png_tag(path: Path) -> str | None:
-    """The tag is the chunk after the header."""
-    with path.open("rb") as file:
-        head = file.read(41)
-        if not head.startswith(_SIGNATURE) or head[37:] != b"iTXt":
-            return None
-        text = file.read(min(int.from_bytes(head[33:37]), 1 << 16))
-    return text.removeprefix(_TAG_KEY).decode(errors="replace") if text.startswith(_TAG_KEY) else None
 
 
 def _chunk(kind: bytes, data: bytes) -> bytes:

@@ -6,7 +6,9 @@ from pathlib import Path
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.video.source import is_picture
 
-_PATTERN = re.compile(r"(?P<head>.*)(?:%(?P<digits>\d{0,2})d|(?<!#)(?P<hashes>#+)|\*)(?P<tail>.*)", re.DOTALL)
+# A letter or a digit after it makes a sign part of an ordinary name, as in `my%20dog.png` and `take #1.png`.
+_PLACE = r"(?:%(?P<digits>\d{0,2})d|(?<!#)(?P<hashes>#+)(?!#)|\*)(?![^\W_])"
+_PATTERN = re.compile(rf"(?P<head>.*){_PLACE}(?P<tail>.*)", re.DOTALL)
 
 
 def is_pattern(path: Path) -> bool:
@@ -24,6 +26,22 @@ def numbered(pattern: Path, number: int) -> Path:
     parts = _parts(pattern)
     digits = len(parts["hashes"] or "") or int(parts["digits"] or 0)
     return pattern.with_name(f"{parts['head']}{number:0{digits}}{parts['tail']}")
+
+
+def own_number(picture: Path) -> int | None:
+    """The number with which a picture's name ends."""
+    digits = re.search(r"[0-9]{1,18}$", picture.stem)
+    return int(digits[0]) if digits else None
+
+
+def sequence_name(pattern: Path) -> str:
+    """`plate`, for `plate.%04d.png`."""
+    return _parts(pattern)["head"].rstrip("._- ")
+
+
+def without_places(name: str) -> str:
+    """A name that cannot be taken for a pattern."""
+    return re.sub(_PLACE, "_", name)
 
 
 def sequence_files(pattern: Path) -> list[tuple[int, Path]]:

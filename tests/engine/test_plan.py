@@ -1,7 +1,10 @@
 """What is found, what it is called, and what is refused before any work."""
 
+import subprocess
+import sys
+
 import pytest
-from conftest import moving_patch, write_clip
+from conftest import moving_patch, skinseg, write_clip
 from engine_support import outcomes, plan
 
 from skinseg_cli.errors import SkinsegError, UsageError
@@ -40,11 +43,48 @@ def test_stills_and_sequences_can_be_named_in_a_batch(shelf):
     (shelf / "plate.1001.png").touch()
     (shelf / "take #1.jpg").touch()
     made = plan(shelf / "cover.jpg", shelf / "take #1.jpg", shelf / "plate.%04d.png", masks="out")
-    assert names(made) == [["out/cover.png"], ["out/take _1.png"], ["out/plate.mp4"]]
+    assert names(made) == [["out/cover.png"], ["out/take #1.png"], ["out/plate.mp4"]]
 
 
 def test_a_last_slash_makes_a_folder_of_any_name(shelf):
     assert names(plan(shelf / "a.mp4", masks="v1.0/", mask_format="png")) == [["v1.0/a/matte.%04d.png"]]
+
+
+def test_one_video_may_have_both_files_and_folders_as_outputs(shelf):
+    made = plan(shelf / "a.mp4", masks="out", metrics="m.csv", overlay="seen/", mask_format="mkv")
+    assert (names(made), made.is_batch) == ([["out/a.mkv", "m.csv", "seen/a.overlay.mp4"]], False)
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "span", "expected"),
+    [
+        ("plate.%04d.png", "matte.png", {}, "matte.%04d.png"),
+        ("plate.%04d.png", "matte.png", {"start": 1001, "end": 1002}, "matte.png"),
+        ("plate.1001.png", "matte.####.png", {}, "matte.1001.png"),
+        ("plate.1001.png", "matte.png", {}, "matte.png"),
+        ("shot #.png", "out", {}, "out/shot _.png"),
+    ],
+)
+def test_pngs_take_their_sources_numbers(shelf, name, output, span, expected):
+    (shelf / "plate.1001.png").touch()
+    (shelf / "shot #.png").touch()
+    assert names(plan(shelf / name, masks=output, span=span)) == [[expected]]
+
+
+@pytest.mark.parametrize("name", ["my%20dog.png", "100%done.png", "take #1.png", "##tag.png"])
+def test_a_sign_within_a_word_is_no_place_for_a_number(tmp_path, name):
+    still = write_clip(tmp_path / "still.bmp", moving_patch(1)[0], "-update", "1")
+    assert outcomes(still, masks=tmp_path / name) == ["written"]
+    assert (tmp_path / name).exists()
+
+
+def test_an_option_is_not_taken_for_an_outputs_name(shelf):
+    assert "'--metrics'" in skinseg("segment", shelf, "-o", "out", "--metrics", "--force", status=2).stderr
+
+
+def test_planning_loads_no_kernels():
+    script = "import sys, skinseg_cli.engine.plan, skinseg_cli.engine.resume; sys.exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_our_own_outputs_are_not_inputs(tmp_path):

@@ -63,6 +63,14 @@ def test_other_settings_are_not_finished(shelf, out, change):
     assert all("with these settings" in outcome for outcome in outcomes(shelf, masks=out, **change))
 
 
+def test_running_again_with_partial_does_only_the_truncated_video(shelf, out):
+    cut = write_clip(shelf / "c.avi", moving_patch(20)[0], "-c:v", "rawvideo", "-pix_fmt", "yuv420p")
+    cut.write_bytes(cut.read_bytes()[:-50_000])
+    assert "--partial" in outcomes(shelf, masks=out, metrics=out)[2]
+    assert outcomes(shelf, masks=out, metrics=out, span={"partial": True}) == ["skipped", "skipped", "written"]
+    assert "with these settings" in outcomes(shelf, masks=out, metrics=out)[2]
+
+
 def test_each_output_answers_for_itself(shelf, out):
     outcomes(shelf, masks=out)
     masks = stamps(out)

@@ -14,7 +14,8 @@ from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.records import Frame, Picture
 from skinseg_cli.video.clock import timecode_at
 from skinseg_cli.video.info import VideoInfo
-from skinseg_cli.video.writer import open_mask_writer, open_picture_writer, read_tag
+from skinseg_cli.video.tagging import read_tag
+from skinseg_cli.video.writer import Writer
 from tests.conftest import moving_patch, read_clip, write_clip
 from tests.video.video_tools import H264, ffmpeg_times, frames_of, pattern, read, rgb, times
 
@@ -25,7 +26,7 @@ MOVIES = ["a.mp4", "a.mkv", "a.mov"]
 def write(path, masks, info=None, frames=None, **options):
     info = info or VideoInfo(masks.shape[2], masks.shape[1])
     frames = frames or [Frame(None, number, number, 1, info.time_base) for number in range(len(masks))]
-    with open_mask_writer(path, info, **options) as writer:
+    with Writer(path, info, **options) as writer:
         for frame, mask in zip(frames, masks, strict=True):
             writer.write(frame, mask)
     return path
@@ -129,7 +130,7 @@ def test_pngs_are_numbered_as_their_frames(tmp_path):
     with Image.open(tmp_path / "matte.1003.png") as image:
         assert np.array_equal(image, masks[1])
         assert image.text == {"Comment": "ours"}
-    assert read_tag(tmp_path / "matte.####.png") == read_tag(tmp_path / "matte.1003.png") == "ours"
+    assert read_tag(tmp_path / "matte.1003.png") == "ours"
     with pytest.raises(UsageError, match=r"one\.png: a PNG holds one frame"):
         write(tmp_path / "one.png", masks)
 
@@ -147,7 +148,7 @@ def test_pngs_are_numbered_as_their_frames(tmp_path):
 def test_pictures_keep_their_colours(tmp_path, stored, name):
     source = write_clip(tmp_path / "source.mkv", moving_patch(1)[0], "-vf", stored, "-c:v", "ffv1")
     video, (frame,) = read(source)
-    with open_picture_writer(tmp_path / name, video.info) as writer:
+    with Writer(tmp_path / name, video.info) as writer:
         writer.write(frame, frame.picture)
     seen = read_clip(tmp_path / name, video.info.width, video.info.height, "rgb24")[0]
     assert np.abs(np.median(seen - rgb(frame.picture), axis=(0, 1))).max() < 3.5
@@ -156,7 +157,7 @@ def test_pictures_keep_their_colours(tmp_path, stored, name):
 def test_pictures_may_change_their_encoding(tmp_path):
     pictures = moving_patch(1)[0]
     video, (frame,) = read(write_clip(tmp_path / "source.mp4", pictures))
-    with open_picture_writer(tmp_path / "a.mkv", video.info) as writer:
+    with Writer(tmp_path / "a.mkv", video.info) as writer:
         writer.write(frame, frame.picture)
         writer.write(Frame(None, 1, frame.duration, frame.duration, frame.time_base), Picture.from_rgb(pictures[0]))
     frames = frames_of(tmp_path / "a.mkv")
