@@ -16,6 +16,7 @@ from skinseg_cli.video.source import PICTURE_SUFFIXES
 __all__ = ["DONT_CARE", "PICTURE_SUFFIXES", "labelled_stills", "list_pictures", "read_image", "read_mask"]
 
 DONT_CARE = 128
+_MID_GREY = (116, 140)  # what compression leaves of it
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF", "TGA")  # none of these starts another program
 _LOSSY_FORMATS = {"JPEG", "MPO", "WEBP", "AVIF"}
 
@@ -40,12 +41,18 @@ def read_mask(path: Path) -> np.ndarray:
     with _opened(path) as image:
         levels = _levels(image, path)
         lossy = image.format in _LOSSY_FORMATS
-    if 0 < (top := levels.max()) < 116:  # nothing is white or mid-grey, as in a mask of 0 and 1
+    if np.count_nonzero(levels) == np.count_nonzero(levels == 255):  # only black and white
+        return levels.copy()
+    if (top := levels.max()) < _MID_GREY[0]:  # nothing is white or mid-grey, as in a mask of 0 and 1
         if np.any((levels > 0) & (levels < top)):
             raise SkinsegError(f"{path}: has several levels from 0 to {top}; a mask is white on black")
         return (levels > 0) * np.uint8(255)
+    if not lossy and _has_class_one(levels):
+        if top == 255:  # in many data sets 1 is the class and 255 is left out, which is not what 255 means here
+            raise SkinsegError(f"{path}: has several levels, 1 and 255; expected 255 for skin and 128 for don't care")
+        return np.where(levels > 1, np.uint8(DONT_CARE), levels * np.uint8(255))
     mask = (levels >= 128) * np.uint8(255)
-    grey = levels - np.uint8(96) <= 64  # 96 to 160: the subtraction wraps
+    grey = _between(levels, 96, 160)
     if grey.any():
         mask[_dont_care(levels, grey, lossy)] = DONT_CARE
     return mask
@@ -135,11 +142,15 @@ def _levels(image: Image.Image, path: Path) -> np.ndarray:
     red, green, blue, alpha = np.moveaxis(np.asarray(image.convert("RGBA")), -1, 0)
     levels = np.maximum(np.maximum(red, green), blue)
     coloured = levels - np.minimum(np.minimum(red, green), blue) > 48
+    grey = ~coloured & _between(levels, *_MID_GREY)
+    if not alpha.any() and np.ptp(levels) == 0:  # a clear layer with nothing painted on it
+        return alpha
     if alpha.min() < alpha.max():
         solid = alpha > alpha.max() // 2
-        if coloured[solid].any() or np.ptp(levels[solid]) == 0:  # paint on a clear layer, or a cut-out
-            return solid * np.uint8(255)
-        return levels * solid
+        paint = levels[solid & ~grey]
+        if paint.size and np.ptp(paint) == 0:  # one paint on a clear layer, and perhaps mid-grey
+            return np.where(grey, np.uint8(DONT_CARE), np.uint8(255)) * solid
+        return solid * (np.uint8(255) if coloured[solid].any() else levels)  # with colours, it is a cut-out
     if not coloured.any():
         return levels
     # Labelling tools paint a class in a colour of their own, often the dark red (128, 0, 0).
@@ -148,18 +159,27 @@ def _levels(image: Image.Image, path: Path) -> np.ndarray:
     if strays.mean() > 0.05 or 2 * np.count_nonzero(levels < 48) < np.count_nonzero(~coloured):
         raise SkinsegError(f"{path}: has several colours; a mask is white, or one colour, on black")
     brightness = np.asarray(image.convert("L"))  # which JPEG stores more finely than colour
-    return (brightness > np.median(brightness[coloured]) / 2) * np.uint8(255)
+    return np.where(grey, levels, (brightness > np.median(brightness[coloured]) / 2) * np.uint8(255))
+
+
+def _has_class_one(levels: np.ndarray) -> bool:
+    """Whether level 1 is a class, and not the faint end of a soft edge or of compression's ringing."""
+    return bool((levels == 1).any() and not (_between(levels, 2, 126) | _between(levels, 129, 254)).any())
+
+
+def _between(levels: np.ndarray, low: int, high: int) -> np.ndarray:
+    return levels - np.uint8(low) <= high - low  # the subtraction wraps
 
 
 def _dont_care(levels: np.ndarray, grey: np.ndarray, lossy: bool) -> np.ndarray:
     """Which of the mid-grey pixels were meant as such, and are not an edge blurred by compression or a soft brush."""
-    exact = (levels == 127) | (levels == 128)
-    if not lossy and np.array_equal(exact, (levels > 0) & (levels < 255)):
+    exact = _between(levels, 127, 128)
+    if not lossy and np.array_equal(exact, _between(levels, 1, 254)):
         return exact
     # A blurred edge crosses mid-grey in a line. An area meant as grey holds a whole 2x2 block of nearly one level.
-    near = levels - np.uint8(116) <= 24
+    near = _between(levels, *_MID_GREY)
     blocks = near[:-1, :-1] & near[1:, :-1] & near[:-1, 1:] & near[1:, 1:]
     reach = np.pad(blocks, 3)
     height, width = levels.shape
     beside = np.logical_or.reduce([reach[y : y + height, x : x + width] for y in range(6) for x in range(6)])
-    return beside & (levels - np.uint8(64) < 128)
+    return beside & _between(levels, 64, 191)
