@@ -23,8 +23,9 @@ def train_prior(
     """
     from skinseg_cli.colour.prior_training import MAX_FALSE_ALARMS, MIN_SKIN_RATE
     from skinseg_cli.engine import train_prior as engine
+    from skinseg_cli.engine.examples import find_examples
 
-    examples = engine.find_examples(folders, no_skin)
+    examples = find_examples(folders, no_skin)
     with progress_bar(len(examples), "picture", quiet=quiet) as advance:
         prior, roc = engine.train_prior(examples, output, roc_path, force=force, advance=advance)
     if not quiet:

@@ -36,16 +36,12 @@ class Roc:
 
 def count_colours(rgb: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
     """The (2, 32, 32, 32) counts of a picture's skin (255) and background (0). Without a mask, all is background."""
-
-    def count(where: np.ndarray | None) -> np.ndarray:
-        return cv2.calcHist([rgb], [0, 1, 2], where, [BINS] * 3, [0, 256] * 3)
-
-    counts = np.zeros((2, BINS, BINS, BINS), np.float32)
-    if mask is None:
-        counts[1] = count(None)
-    else:
-        counts[0], counts[1] = (count((mask == label).view(np.uint8)) for label in (255, 0))
-    return counts
+    # One pass counts both classes: a pixel is two bytes, of one bit for its class and five each for R, G and B.
+    packed = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR555)
+    codes = packed.view(np.uint16)[..., 0]
+    codes |= np.uint16(1 << 15) if mask is None else (mask == 0) * np.uint16(1 << 15)
+    labelled = None if mask is None else (mask != 128).view(np.uint8)
+    return cv2.calcHist([packed], [1, 0], labelled, [256, 256], [0, 256] * 2).reshape(2, BINS, BINS, BINS)
 
 
 def fit_prior(folds: np.ndarray) -> tuple[Prior, Roc]:

@@ -7,15 +7,15 @@ from typing import get_args
 import numpy as np
 
 from skinseg_cli.config import Config
+from skinseg_cli.engine.plotted import check_output_and_plot
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.files import check_outputs, staged
+from skinseg_cli.files import staged
 from skinseg_cli.physics.calibration import MAX_GAMMA, MIN_GAMMA, Calibration, Model
 from skinseg_cli.physics.camera_csv import read_sensitivities
 from skinseg_cli.physics.reference import fit_calibration, sample_reference
 from skinseg_cli.physics.spectra import MAX_KELVIN, MIN_KELVIN
 from skinseg_cli.video.images import read_image, read_mask
 
-PLOT_SUFFIXES = (".png", ".jpg", ".pdf", ".svg")
 MIN_CERTAINTY = 0.6  # below this, what the guide found is more likely fur or wood
 _GREY_CODES = 4  # JPEG leaves the channels of a grey picture this close
 
@@ -40,7 +40,8 @@ def calibrate(
     white_balance = cct if white_balance is None else white_balance
     _check_settings(cct, white_balance, gamma, model)
     inputs = [Path(path) for path in (image, mask, camera) if path is not None]
-    _check_outputs(output, plot, inputs, force)
+    output, plot = (None if path is None else Path(path) for path in (output, plot))
+    check_output_and_plot(output, plot, force=force, inputs=inputs)
     sensitivities = None if camera is None else read_sensitivities(Path(camera))
 
     rgb = read_image(Path(image))
@@ -58,11 +59,11 @@ def calibrate(
 
     with ExitStack() as outputs:  # both appear, or neither
         if output is not None:
-            outputs.enter_context(staged(Path(output))).write_text(calibration.to_yaml(), encoding="utf-8")
+            outputs.enter_context(staged(output)).write_text(calibration.to_yaml(), encoding="utf-8")
         if plot is not None:
             from skinseg_cli.physics.plot import plot_calibration
 
-            plot_calibration(calibration, sample.points, outputs.enter_context(staged(Path(plot))))
+            plot_calibration(calibration, sample.points, outputs.enter_context(staged(plot)))
     return calibration
 
 
@@ -74,15 +75,6 @@ def _check_settings(cct: float, white_balance: float, gamma: float | None, model
         raise UsageError(f"gamma is {gamma:g}; expected {MIN_GAMMA} to {MAX_GAMMA}")
     if model not in get_args(Model):
         raise UsageError(f"model is {model}; expected {' or '.join(get_args(Model))}")
-
-
-def _check_outputs(output: str | Path | None, plot: str | Path | None, inputs: list[Path], force: bool) -> None:
-    paths = [Path(path) for path in (output, plot) if path is not None]
-    check_outputs(paths, force=force, inputs=inputs)
-    if plot is not None and Path(plot).suffix.lower() not in PLOT_SUFFIXES:
-        raise UsageError(f"{plot}: a plot's name ends in one of {', '.join(PLOT_SUFFIXES)}")
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise UsageError(f"{plot}: the plot and the calibration need a file each")
 
 
 def _own_mask(image: Path) -> np.ndarray:

@@ -1,57 +1,31 @@
 """Folders of labelled pictures into a prior file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from skinseg_cli.colour.prior import BINS, Prior, save_prior
 from skinseg_cli.colour.prior_training import FOLDS, Roc, count_colours, fit_prior
 from skinseg_cli.engine.cores import usable_cores
-from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.files import check_output, staged
-from skinseg_cli.video.images import labelled_stills, list_pictures, read_image, read_mask
+from skinseg_cli.engine.examples import Example
+from skinseg_cli.engine.plotted import check_output_and_plot
+from skinseg_cli.errors import SkinsegError
+from skinseg_cli.files import staged
+from skinseg_cli.video.images import read_image, read_mask
 
 MAX_THREADS = 8  # each holds one whole picture
 BATCH = 128  # pictures; bounds the counts that wait to be added
-
-
-class Example(NamedTuple):
-    image: Path
-    mask: Path | None  # None: there is no skin in the picture
-
-
-def find_examples(labelled: Sequence[Path], no_skin: Sequence[Path]) -> list[Example]:
-    """The pictures of folders with masks, then of folders without skin."""
-    seen = set()
-    for folder in (*labelled, *no_skin):
-        if folder.resolve() in seen:
-            raise UsageError(f"{folder}: given twice")
-        seen.add(folder.resolve())
-    examples = [Example(*pair) for folder in labelled for pair in labelled_stills(folder)]
-    for folder in no_skin:
-        if (folder / "masks").is_dir():
-            raise UsageError(f"{folder}: holds masks/, which --no-skin would ignore; give it without --no-skin")
-        pictures = list_pictures(folder / "images" if (folder / "images").is_dir() else folder)
-        if not pictures:
-            raise SkinsegError(f"{folder}: holds no pictures")
-        examples += [Example(picture, None) for picture in pictures]
-    return examples
 
 
 def train_prior(
     examples: list[Example], output: Path, roc_path: Path | None, *, force: bool, advance: Callable[[int], object]
 ) -> tuple[Prior, Roc]:
     """Count, fit, and write the prior and its plot: both, or neither."""
-    if roc_path and roc_path.resolve() == output.resolve():
-        raise UsageError(f"{output}: named for both the prior and its ROC curve")
-    if roc_path and roc_path.suffix.lower() not in {".png", ".svg", ".pdf"}:
-        raise UsageError(f"{roc_path}: expected a name that ends in .png, .svg or .pdf")
-    for path in filter(None, (output, roc_path)):
-        check_output(path, force=force, inputs=(file for example in examples for file in example if file))
+    inputs = (file for example in examples for file in example if file)
+    check_output_and_plot(output, roc_path, force=force, inputs=inputs)
     with ExitStack() as stack:
         partial = stack.enter_context(staged(output))
         prior, roc = fit_prior(_count_folds(examples, advance))
@@ -67,6 +41,7 @@ def _count_folds(examples: list[Example], advance: Callable[[int], object]) -> n
     """Pictures with skin are dealt to the folds apart from those without, so that two are enough to hold one out."""
     folds = np.zeros((FOLDS, 2, BINS, BINS, BINS))
     dealt = [0, 0]
+    _keep_freed_memory()
     pool = ThreadPoolExecutor(min(usable_cores(), MAX_THREADS))
     try:
         for first in range(0, len(examples), BATCH):
@@ -82,6 +57,14 @@ def _count_folds(examples: list[Example], advance: Callable[[int], object]) -> n
             masks = ", ".join(sorted({str(mask.parent) for _, mask in examples if mask}))
             raise SkinsegError(f"{masks}: too few masks mark {name}; two are needed, so that one can be held out")
     return folds
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each picture's memory back to the system, and faulting it in again takes a quarter of the run.
+
+    It keeps twice the largest block that it has seen freed, up to 32 MB: see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    np.empty(30_000_000, np.uint8)
 
 
 def _count(example: Example) -> np.ndarray:

@@ -8,7 +8,8 @@ from PIL import ExifTags, Image
 
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.colour.prior_training import CANDIDATES, choose_point, count_colours, fit_prior
-from skinseg_cli.engine.train_prior import find_examples, train_prior
+from skinseg_cli.engine.examples import find_examples
+from skinseg_cli.engine.train_prior import train_prior
 from skinseg_cli.errors import SkinsegError
 from tests.conftest import moving_patch, skinseg
 
@@ -87,6 +88,24 @@ def test_the_command_stores_the_plain_histograms_and_a_threshold_that_separates(
 def test_the_command_says_when_no_threshold_meets_the_rule(tmp_path):
     folder = labelled_folder(tmp_path, pictures=np.full_like(PICTURES, 100))
     assert "nearest point" in skinseg("train-prior", folder, "-o", tmp_path / "prior.npz").stderr
+
+
+def test_folders_of_folders_are_searched_and_no_picture_counts_twice(tmp_path):
+    sets = [labelled_folder(tmp_path / "skin" / name) for name in "ab"]
+    for name in ("rooms", "rooms/a/images", "rooms/b"):
+        (tmp_path / name).mkdir(parents=True)
+        save_plainly(PICTURES[0], tmp_path / name / "wall")
+    examples = find_examples([tmp_path / "skin"], [tmp_path / "rooms"])
+    assert examples[:12] == find_examples(sets, [])
+    assert [mask for _, mask in examples[12:]] == [None] * 3
+    for labelled, no_skin, message in [
+        (["skin", "skin/b"], [], "b: given twice"),
+        (["skin", "rooms/a"], [], "a: expected images/ and masks/"),
+        (["skin/a"], ["skin/b"], "b: holds masks/"),
+        (["absent"], [], "absent: No such"),
+    ]:
+        with pytest.raises(SkinsegError, match=message):
+            find_examples([tmp_path / name for name in labelled], [tmp_path / name for name in no_skin])
 
 
 def save_turned(array, stem):
