@@ -11,7 +11,7 @@ from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_op
 from skinseg_cli.cli.scoring_options import (
     Floors,
     check_floors,
-    check_outputs,
+    check_writable,
     echo_json,
     note_unlabelled,
     scoring_options,
@@ -24,7 +24,7 @@ _NO_PATH = "\0"  # which no shell can pass, unlike the empty string
 
 
 @click.command("evaluate")
-@click.argument("paths", metavar="CLIPS...", nargs=-1, required=True, type=PATH)
+@click.argument("paths", metavar="CLIPS...", nargs=-1, type=PATH)
 @scoring_options
 @click.option("--against", type=click.Choice(["guided", "paper", "static"]), help="Set this method's scores beside.")
 @click.option(
@@ -32,7 +32,7 @@ _NO_PATH = "\0"  # which no shell can pass, unlike the empty string
     is_flag=False,
     flag_value=_NO_PATH,
     metavar="[PATH]",
-    help="Score another tool's masks: a video, or a folder of NAME.EXT. Without PATH, CLIPS are the masks.",
+    help="Score another tool's masks: a video, or a folder of NAME.EXT. The masks may also stand in for CLIPS.",
 )
 @config_options
 @worker_options
@@ -63,16 +63,19 @@ def evaluate(
     from skinseg_cli.scoring.clips import find_clips, find_mask_clips
     from skinseg_cli.scoring.tally import Workers
 
-    if masks == _NO_PATH and against:
+    masks_path = None if masks is None or masks == _NO_PATH else Path(masks)
+    if not paths and not masks_path:
+        raise click.UsageError("Missing argument 'CLIPS...'.")
+    if paths and masks != _NO_PATH:
+        clips = find_clips(paths, labels, masks_path)
+    elif against:
         raise click.UsageError("--against needs the clips as well as the masks: CLIPS --masks PATH")
-    if masks == _NO_PATH:
-        clips = find_mask_clips(paths, labels)
     else:
-        clips = find_clips(paths, labels, None if masks is None else Path(masks))
+        clips = find_mask_clips([masks_path] if masks_path else paths, labels)
     if plots:
         from skinseg_cli.scoring import gallery
 
-        check_outputs(gallery.gallery_files(plots, clips), clips, config, force=force)
+        check_writable(gallery.gallery_files(plots, clips), clips, config, force=force)
     with progress_bar(len(clips), "clip", quiet=quiet) as advance:
         result = evaluation.evaluate(
             clips,

@@ -11,7 +11,7 @@ from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_op
 from skinseg_cli.cli.scoring_options import (
     Floors,
     check_floors,
-    check_outputs,
+    check_writable,
     echo_json,
     note_unlabelled,
     scoring_options,
@@ -80,7 +80,7 @@ def tune_alpha(
     grid = make_grid(config, sweep, step, values)
     clips = find_clips(paths, labels)
     figures = [plots / f"{key}.png" for key in grid] if plots else []
-    check_outputs([output, *figures] if output else figures, clips, config, force=force)
+    check_writable([output, *figures] if output else figures, clips, config, force=force)
     with progress_bar(sum(bool(clip.labels) for clip in clips) * (len(grid) + 1), "clip", quiet=quiet) as advance:
         tuning = tune(clips, config, grid, metric, Workers(jobs, scheduler, advance))
     if plots:

@@ -7,8 +7,8 @@ from pathlib import Path
 from skinseg_cli.engine.discovery import Discovery
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.video.images import labelled_stills
-from skinseg_cli.video.movies import FORMATS
 from skinseg_cli.video.source import is_picture
+from skinseg_cli.video.tagging import OUTPUT_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,8 @@ def _mask_files(path: Path) -> list[tuple[str, Path]]:
     seen = {file for file, _ in search.found}
     for file in path.rglob("*"):
         name = file.relative_to(path).with_name(file.stem)
-        if file.suffix in FORMATS and file not in seen and not any(part.startswith(".") for part in name.parts):
+        is_movie = file.suffix.lower() in OUTPUT_SUFFIXES and not is_picture(file)
+        if is_movie and file not in seen and not any(part.startswith(".") for part in name.parts):
             search.found.append((file, name))
     return _videos_or_stills(path, search)
 

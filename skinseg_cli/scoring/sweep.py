@@ -72,7 +72,7 @@ def _held_out_gains(runner: "_Runner", curves: Sequence[Curve], baseline: Trial,
         for clip in scored
     }
     runner.run([(clip, [chosen[clip.name]]) for clip in scored])
-    pairs = {name: (runner.known[name, config], baseline.clips[name]) for name, config in chosen.items()}
+    pairs = {name: (runner.figures(name, config), baseline.clips[name]) for name, config in chosen.items()}
     return {name: difference(tuned[metric], plain[metric]) or 0.0 for name, (tuned, plain) in pairs.items()}
 
 
@@ -81,20 +81,30 @@ class _Runner:
 
     def __init__(self, clips: Sequence[Clip], workers: Workers) -> None:
         self.clips, self._workers = clips, workers
-        self.known: dict[tuple[str, Config], Figures] = {}
+        self._known: dict[tuple[str, Config], Figures] = {}
+
+    def figures(self, clip: str, config: Config) -> Figures:
+        return self._known[clip, _in_effect(config)]
 
     def trials(self, configs: Sequence[Config]) -> list[Trial]:
         self.run([(clip, configs) for clip in self.clips])
-        return [Trial(config, {clip.name: self.known[clip.name, config] for clip in self.clips}) for config in configs]
+        names = [clip.name for clip in self.clips]
+        return [Trial(config, {name: self.figures(name, config) for name in names}) for config in configs]
 
     def run(self, wanted: Sequence[tuple[Clip, Sequence[Config]]]) -> None:
         jobs, per_clip = [], self._workers.local // len(wanted)
         for clip, configs in wanted:
-            new = [config for config in dict.fromkeys(configs) if (clip.name, config) not in self.known]
+            distinct = dict.fromkeys(map(_in_effect, configs))
+            new = [config for config in distinct if (clip.name, config) not in self._known]
             passes = max(math.ceil(len(new) / MOST_PER_PASS), min(per_clip, len(new) // FEWEST_PER_PASS))
             jobs += [Job(clip, new[first::passes]) for first in range(passes)]
         for job, results in zip(jobs, self._workers.run(score_settings, jobs), strict=True):
-            self.known |= {(job.clip.name, config): got for config, got in zip(job.configs, results, strict=True)}
+            self._known |= {(job.clip.name, config): got for config, got in zip(job.configs, results, strict=True)}
+
+
+def _in_effect(config: Config) -> Config:
+    """The same for settings that give the same masks: `static` adapts nothing."""
+    return replace(config, a_fg=0.0, a_bg=0.0, n=Config().n) if config.method == "static" else config
 
 
 def _threshold(config: Config) -> float:

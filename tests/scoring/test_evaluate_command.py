@@ -96,6 +96,12 @@ def test_masks_out_of_step_with_their_clip_are_refused(tmp_path, shape, message)
         evaluate(find_clips([tmp_path], masks=masks), None)
 
 
+def test_masks_need_no_clips_but_something_must_be_named(tmp_path):
+    grey_clip(tmp_path / "theirs" / "a.mp4", add_clip(tmp_path, "a"))
+    assert report("evaluate", "--masks", "theirs", "--labels", "labels", cwd=tmp_path)["mean"]["f1"] == 1
+    assert "CLIPS" in skinseg("evaluate", "--labels", "labels", "--masks", status=2, cwd=tmp_path).stderr
+
+
 def test_a_clip_is_not_taken_for_its_own_masks(tmp_path):
     add_clip(tmp_path, "a")
     done = skinseg("evaluate", "clips", "--labels", "labels", "--masks", status=1, cwd=tmp_path)

@@ -62,6 +62,13 @@ def test_a_gain_that_only_one_clip_sees_does_not_survive_leaving_it_out():
     assert "keep the defaults" in tuning_table(tuning)
 
 
+def test_static_runs_once_for_all_the_settings_that_it_ignores():
+    runs, static = [], Config(method="static")
+    clip = Clip("a", lambda config: runs.append(config) or 1.5, {0: "label"})
+    tuning = tune([clip], static, make_grid(static), workers=Formulas())
+    assert (len(runs), len(tuning.as_json()["trials"]), tuning.best.config) == (1, 42, static)
+
+
 def test_grids():
     assert make_grid(PAPER, step=0.3)["a_fg"] == [0, 0.3, 0.6, 0.9, 1]
     assert make_grid(PAPER, "n", values=[30.0, 10.0, 10.0]) == {"n": [10, 30]}
