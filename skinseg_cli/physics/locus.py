@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skinseg_cli.physics.camera import XYZ_TO_SRGB, Camera, linear_levels
-from skinseg_cli.physics.spectra import MAX_KELVIN, MIN_KELVIN, blackbody, curves
+from skinseg_cli.physics.spectra import DAYLIGHT_KELVIN, MAX_KELVIN, MIN_KELVIN, blackbody, curves
 
 MIREDS = np.linspace(1e6 / MAX_KELVIN, 1e6 / MIN_KELVIN, 64)
 MIRED_STEP = float(MIREDS[1] - MIREDS[0])
@@ -73,7 +73,7 @@ def _lamp_uv(rgb: np.ndarray) -> Any:
 
 @cache
 def _to_uv() -> tuple[np.ndarray, np.ndarray]:
-    daylight = blackbody(6504)
+    daylight = blackbody(DAYLIGHT_KELVIN)
     skin = Camera.srgb().balanced(daylight).sees(curves().average_skin * daylight)
     to_xyz = np.linalg.inv(XYZ_TO_SRGB) / skin
     return np.array([4, 6j, 0]) @ to_xyz, np.array([1, 15, 3]) @ to_xyz

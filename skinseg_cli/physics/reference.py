@@ -8,11 +8,12 @@ import numpy as np
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.kernels.chromaticity import BodyReflections, body_reflections
 from skinseg_cli.physics.calibration import Calibration, Model, balanced_camera
-from skinseg_cli.physics.camera import linear_levels
+from skinseg_cli.physics.camera import Camera, linear_levels
 from skinseg_cli.physics.corners import CornerModel
 from skinseg_cli.physics.eigenspace import chromaticity, covariance, coverage
 from skinseg_cli.physics.locus import MIREDS, TOLERANCE, Locus, lit_skin
 from skinseg_cli.physics.normality import lilliefors
+from skinseg_cli.physics.spectra import DAYLIGHT_KELVIN
 
 MIN_PIXELS = 500
 MAX_SAMPLES = 100_000
@@ -43,7 +44,8 @@ def fit_calibration(
 ) -> Calibration:
     """Fit both models, so that the file can switch between them."""
     camera = balanced_camera(sensitivities, white_balance)
-    if Locus(camera.sees(lit_skin(1e6 / MIREDS))).locate(sample.colour)[1] > TOLERANCE:
+    # The white balance is often not known, and a camera left at daylight sees extreme lamps beyond the locus's ends.
+    if not (_is_skin(sample, camera) or _is_skin(sample, balanced_camera(sensitivities, DAYLIGHT_KELVIN))):
         raise SkinsegError("the masked pixels' colour is not that of skin under any white lamp")
     mean, spread = sample.points.mean(axis=0), covariance(sample.points)
     corners = CornerModel.fit(spread, camera, cct)
@@ -62,6 +64,10 @@ def fit_calibration(
     }
     rounded = {key: _rounded(value) for key, value in fields.items() if value is not None}
     return msgspec.convert(rounded | {"model": model, "pixels": len(sample.points)}, Calibration)
+
+
+def _is_skin(sample: BodyReflections, camera: Camera) -> bool:
+    return Locus(camera.sees(lit_skin(1e6 / MIREDS))).locate(sample.colour)[1] <= TOLERANCE
 
 
 def _rounded(values: Any) -> Any:

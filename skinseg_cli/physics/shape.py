@@ -10,7 +10,7 @@ from skinseg_cli.physics.calibration import Calibration
 from skinseg_cli.physics.camera import Camera
 from skinseg_cli.physics.eigenspace import chromaticity
 from skinseg_cli.physics.locus import MIREDS, lit_skin
-from skinseg_cli.physics.spectra import blackbody
+from skinseg_cli.physics.spectra import DAYLIGHT_KELVIN, blackbody
 from skinseg_cli.physics.von_kries import relight
 
 Covariance = tuple[float, float, float]  # rr, rg and gg
@@ -70,5 +70,5 @@ def _mapped(covariance: Covariance, jacobian: list[float]) -> Covariance:
 @cache
 def _jacobians() -> list[list[float]]:
     camera = Camera.srgb()
-    skin = chromaticity(camera.sees(lit_skin(6504)))
-    return relight(camera, skin, blackbody(6504), blackbody(1e6 / MIREDS))[1].reshape(-1, 4).tolist()
+    skin = chromaticity(camera.sees(lit_skin(DAYLIGHT_KELVIN)))
+    return relight(camera, skin, blackbody(DAYLIGHT_KELVIN), blackbody(1e6 / MIREDS))[1].reshape(-1, 4).tolist()

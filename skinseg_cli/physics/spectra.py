@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 WAVELENGTHS = np.arange(400.0, 701.0, 5.0)  # nm
 CURVES_FILE = Path(__file__).parent.parent / "data" / "curves.csv"
 MIN_KELVIN, MAX_KELVIN = 1500, 25000
+DAYLIGHT_KELVIN = 6504  # D65, the white of sRGB
 
 _SURFACE_REFLECTANCE = 0.055
 _EPIDERMIS_CM = 0.006

@@ -70,6 +70,11 @@ def test_a_calibration_predicts_the_same_face_under_another_lamp(image, mask, mo
     assert Eigenspace.of(person.covariance_at(9000)).degrees_from(Eigenspace.of(np.cov(points.T))) < 6
 
 
+@pytest.mark.parametrize("kelvin", [1500, 25000])
+def test_an_extreme_lamp_needs_no_white_balance_to_be_given(tmp_path, mask, kelvin):
+    assert calibrate(save(tmp_path / "face.png", face(kelvin, 0.08)), kelvin, mask=mask).cct_k == kelvin
+
+
 def test_a_linear_camera_of_the_users_own(tmp_path, mask):
     sensors = np.exp(-(((WAVELENGTHS[:, None] - [600, 540, 460]) / 45) ** 2))
     np.savetxt(tmp_path / "camera.csv", np.column_stack([WAVELENGTHS, sensors]), "%.6f", ";", header="nm;R;G;B")
