@@ -1,24 +1,24 @@
 """Measure the `paper` method beside the paper's claims, and rewrite the tables of docs/paper-results.md.
 
-    python scripts/paper_results.py DATA/test
+    python -m scripts.paper_results DATA/test
 
 The folder holds `real` and `relit`, each with clips/ and labels/. All the settings share one decoding of each clip.
 """
 
 import argparse
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
 from msgspec.structs import replace
 
+from scripts.pages import DOCS, replace_table
 from skinseg_cli.config import Config
 from skinseg_cli.scoring.clips import find_clips
 from skinseg_cli.scoring.scores import Figures
 from skinseg_cli.scoring.tally import Job, Workers, score_settings
 
-PAGE = Path(__file__).parents[1] / "docs" / "paper-results.md"
+PAGE = DOCS / "paper-results.md"
 SETS = ("real", "relit")
 STATIC = Config(method="static")
 STARTS = {f"`--init {init}`": Config(method="paper", init=init, locus=False) for init in ("prior", "guide")}
@@ -55,20 +55,16 @@ class Results:
         return [ours - theirs for ours, theirs in zip(self.each(config, metric), self.each(over, metric), strict=True)]
 
 
-def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *rows))
-
-
-def means(sets: dict[str, Results]) -> str:
+def write_means(sets: dict[str, Results]) -> None:
     columns = [(name, metric, title) for name in sets for metric, title in (("trace", "trace"), ("f1", "F1"))]
     rows = (
         [method, *(f"{sets[name].mean(config, metric):.3f}" for name, metric, _ in columns)]
         for method, config in ({"`static`": STATIC} | STARTS).items()
     )
-    return table(["", *(f"{name}, {title}" for name, _, title in columns)], rows)
+    replace_table(PAGE, "means", ["", *(f"{name}, {title}" for name, _, title in columns)], rows)
 
 
-def claims(sets: dict[str, Results]) -> str:
+def write_claims(sets: dict[str, Results]) -> None:
     columns = {
         "Against `static`": [
             "Clips with a higher trace",
@@ -89,10 +85,10 @@ def claims(sets: dict[str, Results]) -> str:
                 f"{min(shares):+.0%}" if min(shares) < 0 else "none",
                 f"{results.mean(config, 'trace_std') / results.mean(STATIC, 'trace_std'):.2f}×",
             ]
-    return table(list(columns), zip(*columns.values(), strict=True))
+    replace_table(PAGE, "claims", list(columns), zip(*columns.values(), strict=True))
 
 
-def ablations(sets: dict[str, Results]) -> str:
+def write_ablations(sets: dict[str, Results]) -> None:
     def change(config: Config, settings: dict[str, float], metric: str) -> str:
         gains = [gain for clips in sets.values() for gain in clips.gains(replace(config, **settings), config, metric)]
         return f"{fmean(gains):+.3f} ± {stdev(gains) / len(gains) ** 0.5:.3f}"
@@ -101,10 +97,11 @@ def ablations(sets: dict[str, Results]) -> str:
         [title, *(change(config, settings, metric) for config in STARTS.values() for metric in ("trace", "f1"))]
         for title, settings in ABLATIONS.items()
     )
-    return table(["", *(f"{start}, {metric}" for start in STARTS for metric in ("trace", "F1"))], rows)
+    header = ["", *(f"{start}, {metric}" for start in STARTS for metric in ("trace", "F1"))]
+    replace_table(PAGE, "ablations", header, rows)
 
 
-def lights(relit: Results) -> str:
+def write_lights(relit: Results) -> None:
     columns = {"`static`": STATIC}
     for start, config in STARTS.items():
         columns |= {start: config, f"{start}, `locus`": replace(config, locus=True)}
@@ -114,15 +111,16 @@ def lights(relit: Results) -> str:
         return f"{fmean(trace for trace, its in zip(relit.each(config), light_of, strict=True) if its == light):.3f}"
 
     rows = ([light, *(trace(config, light) for config in columns.values())] for light in dict.fromkeys(light_of))
-    return table(["Light", *columns], rows)
+    replace_table(PAGE, "lights", ["Light", *columns], rows)
 
 
-def sweeps(relit: Results) -> str:
+def write_sweeps(relit: Results) -> None:
     def row(configs: list[Config]) -> list[str]:
         traces = [relit.mean(config) for config in configs]
         return [f"**{trace:.3f}**" if trace == max(traces) else f"{trace:.3f}" for trace in traces]
 
-    return table(["", *(f"{a:g}" for a in ALPHAS)], ([title, *row(configs)] for title, configs in SWEEPS.items()))
+    rows = ([title, *row(configs)] for title, configs in SWEEPS.items())
+    replace_table(PAGE, "sweeps", ["", *(f"{alpha:g}" for alpha in ALPHAS)], rows)
 
 
 def main() -> None:
@@ -136,12 +134,11 @@ def main() -> None:
         name: Results(args.test / name, [STATIC, *ablated, *(swept if name == "relit" else [])], Workers(args.jobs))
         for name in SETS
     }
-    tables = {"means": means(sets), "claims": claims(sets), "ablations": ablations(sets)}
-    tables |= {"lights": lights(sets["relit"]), "sweeps": sweeps(sets["relit"])}
-    page = PAGE.read_text(encoding="utf-8")
-    page = re.sub(r"(<!-- (\w+) -->\n\n)(\|.*\n)+", lambda found: found[1] + tables[found[2]], page)
-    PAGE.write_text(page, encoding="utf-8")
-    print(*tables.values(), sep="\n")
+    write_means(sets)
+    write_claims(sets)
+    write_ablations(sets)
+    write_lights(sets["relit"])
+    write_sweeps(sets["relit"])
 
 
 if __name__ == "__main__":

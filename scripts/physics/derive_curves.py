@@ -1,11 +1,14 @@
-"""Derive the short curves that the package ships from the published tables."""
+"""Derive the short curves that the package ships from the published tables.
+
+python -m scripts.physics.derive_curves SPECTRA
+"""
 
 import argparse
 from pathlib import Path
 
 import numpy as np
-from measurements import read_curves, read_subjects
 
+from scripts.physics.measurements import read_curves, read_subjects
 from skinseg_cli.physics.spectra import CURVES_FILE, WAVELENGTHS
 
 HAEMOGLOBIN_MOLES_PER_LITRE = 150 / 64500
@@ -20,7 +23,7 @@ nm,blood,skin,x,y,z"""
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("spectra", type=Path, help="holds haemoglobin_prahl.csv, skin_issa.csv and cie1931.csv")
     folder = parser.parse_args().spectra
 

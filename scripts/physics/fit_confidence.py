@@ -1,6 +1,8 @@
 """Fit the confidence on clips made from held-out training pictures, save it, and score it on the test clips.
 
-Run it again whenever the guide or a method changes.
+    python -m scripts.physics.fit_confidence DATA
+
+It rewrites its table in docs/physics.md. Run it again whenever the guide or a method changes.
 """
 
 import argparse
@@ -11,8 +13,9 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from fitting_clips import write_fitting_clips
 
+from scripts.pages import DOCS, replace_table
+from scripts.physics.fitting_clips import write_fitting_clips
 from skinseg_cli.config import Config
 from skinseg_cli.engine.run import segment_frames
 from skinseg_cli.kernels.pixels import summarise
@@ -77,8 +80,15 @@ def auc(scores: list[float], good: np.ndarray) -> float:
     return float(np.sign(values[good][:, None] - values[~good]).mean() + 1) / 2
 
 
+def scores(models: Models, frames: list[Example]) -> list[str]:
+    good = np.array([good for _, good in frames])
+    confidence, matches = [models(cues) for cues, _ in frames], [cues.match or 0 for cues, _ in frames]
+    means = f"{np.mean(confidence, where=good):.2f}, {np.mean(confidence, where=~good):.2f}"
+    return [str(len(frames)), str((~good).sum()), f"{auc(confidence, good):.2f}", f"{auc(matches, good):.2f}", means]
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="holds train/, test/real and test/relit")
     data = parser.parse_args().data
 
@@ -91,13 +101,10 @@ def main() -> None:
     print(f"Fitted on {len(guided)} frames a method. Weights for {', '.join(Cues._fields)}:")
     print(f"  guided {models.guided.weights}\n  colour {models.colour.weights}\n")
 
-    print("| Method | Frames | Bad | AUC | AUC of the match alone | Mean confidence: good, bad |\n" + "|---" * 6 + "|")
-    for method, frames in examples(data / "test" / name for name in ("real", "relit")).items():
-        good = np.array([good for _, good in frames])
-        confidence, matches = [models(cues) for cues, _ in frames], [cues.match or 0 for cues, _ in frames]
-        means = f"{np.mean(confidence, where=good):.2f}, {np.mean(confidence, where=~good):.2f}"
-        areas = f"{auc(confidence, good):.2f} | {auc(matches, good):.2f}"
-        print(f"| `{method}` | {len(frames)} | {(~good).sum()} | {areas} | {means} |")
+    tested = examples(data / "test" / name for name in ("real", "relit"))
+    header = ["Method", "Frames", "Bad", "AUC", "AUC of the match alone", "Mean confidence: good, bad"]
+    rows = ([f"`{method}`", *scores(models, frames)] for method, frames in tested.items())
+    replace_table(DOCS / "physics.md", "confidence", header, rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Labelled clips to fit the confidence on: pictures that the guide never trained on, moving under changing lamps."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,9 +8,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-sys.path.append(str(Path(__file__).parents[1] / "guide"))
-from augment import GAMMA, TO_LINEAR, log_uniform, random_lamp
-from pictures import SKIN, Picture, find_pictures
+from scripts.guide.augment import GAMMA, TO_LINEAR, log_uniform, random_lamp
+from scripts.guide.pictures import SKIN, Picture, find_pictures
 
 SIDE, FRAMES, LABEL_EVERY = 384, 36, 5
 TAKES = 2  # of each picture with skin

@@ -1,6 +1,9 @@
 """Measure how the uncalibrated cct_k follows a lamp that moves linearly in mired through a clip.
 
+    python -m scripts.physics.follow_light DATA/test/relit/clips
+
 Clips named warm_* go from 5500 K to 2500 K, and cool_* from 5500 K to 20000 K.
+It rewrites its table in docs/physics.md.
 """
 
 import argparse
@@ -8,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scripts.pages import DOCS, replace_table
 from skinseg_cli.config import Config
 from skinseg_cli.engine.metrics import Measurer
 from skinseg_cli.engine.run import segment_frames
@@ -17,8 +21,9 @@ FIRST_KELVIN = 5500
 LAST_KELVIN = {"warm": 2500, "cool": 20000}
 
 
-def follow(clip: Path, last_kelvin: float, config: Config) -> tuple[float, float, float]:
+def follow(clip: Path, last_kelvin: float) -> tuple[float, float, float]:
     """The share of frames with a reading, and the readings' correlation with the truth and slope, in mired."""
+    config = Config()
     measurer = Measurer(config)
     frames = segment_frames(Source(clip), [config])
     read = 1e6 / np.array([measurer.measure(frame, found).cct_k or np.nan for frame, (found,) in frames])
@@ -29,23 +34,21 @@ def follow(clip: Path, last_kelvin: float, config: Config) -> tuple[float, float
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clips", type=Path)
-    parser.add_argument("--method", choices=["guided", "paper", "static"], default="guided")
     arguments = parser.parse_args()
 
     results = {
-        clip.stem: follow(clip, kelvin, Config(method=arguments.method))
+        clip.stem: follow(clip, kelvin)
         for name, kelvin in LAST_KELVIN.items()
         for clip in sorted(arguments.clips.glob(f"{name}_*"))
     }
     if not results:
         parser.error(f"{arguments.clips}: no clips named warm_* or cool_*")
     table = np.array(list(results.values()))
-    results["all frames; the median clip"] = (table[:, 0].mean(), *np.median(table[:, 1:], axis=0))
-    print("| Clip | Filled | Correlation | Slope |\n|---|---|---|---|")
-    for name, (filled, correlation, slope) in results.items():
-        print(f"| {name} | {filled:.0%} | {correlation:.3f} | {slope:.3f} |")
+    results["All frames; the median clip"] = (table[:, 0].mean(), *np.median(table[:, 1:], axis=0))
+    rows = ([name, *map(format, figures, (".0%", ".3f", ".3f"))] for name, figures in results.items())
+    replace_table(DOCS / "physics.md", "following", ["Clip", "Frames filled", "Correlation", "Slope"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""Reproduce Table 1 of Störring and Granum on measured skin spectra, and print it as Markdown.
+"""Reproduce Table 1 of Störring and Granum on measured skin spectra, and rewrite it in docs/physics.md.
+
+    python -m scripts.physics.table1 SPECTRA
 
 A subject's spectra, one for each site on the face and body, stand for the pixels of a face. The camera sees them under
 real lamps; the models know only those lamps' colour temperatures.
@@ -9,8 +11,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from measurements import FAMILIES, Subject, read_curves, read_lamps, read_subjects
 
+from scripts.pages import DOCS, replace_table
+from scripts.physics.measurements import FAMILIES, Subject, read_curves, read_lamps, read_subjects
 from skinseg_cli.physics.camera import Camera
 from skinseg_cli.physics.corners import CornerModel
 from skinseg_cli.physics.eigenspace import Eigenspace, chromaticity, covariance, coverage
@@ -19,13 +22,14 @@ from skinseg_cli.physics.von_kries import relight
 
 MIN_SPECTRA = 6
 DARKEST_LIGHTNESS = 40
-METHODS = ("paper", "von Kries", "unchanged")
+PAGE = DOCS / "physics.md"
+MODELS = ("Paper's model", "Von Kries", "Shape left unchanged")
 
 Lamp = tuple[float, np.ndarray]
 
 
 def errors(spectra: np.ndarray, camera: Camera, lamps: list[Lamp]) -> np.ndarray:
-    """(methods, lamps, 4): the angle's error, each axis's in percent, and the 85% ellipse's coverage in percent."""
+    """(models, lamps, 4): the angle's error, each axis's in percent, and the 85% ellipse's coverage in percent."""
     kelvins = np.array([kelvin for kelvin, _ in lamps])
     points = np.array([chromaticity(camera.balanced(lamps[0][1]).sees(spectra * light)) for _, light in lamps])
     camera = camera.balanced(blackbody(kelvins[0]))
@@ -52,43 +56,47 @@ def pooled_faces(subjects: list[Subject]) -> list[np.ndarray]:
     return [np.array(spectra) for spectra in groups.values() if len(spectra) >= 50]
 
 
-def print_table(headings: list[str], rows: list[list[str]]) -> None:
-    print("", *(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows]), sep="\n")
+def lamp_rows(subjects: list[Subject], camera: Camera, lamps: dict[str, Lamp]) -> list[list[str]]:
+    """The mean and the largest error over subjects, by lamp. The first lamp is the reference."""
+    table = np.array([errors(subject.spectra, camera, list(lamps.values())) for subject in subjects])
+    rows = {}
+    for place, (name, (kelvin, _)) in enumerate(lamps.items()):
+        cells = [f"{cell.mean():.1f} / {cell.max():.1f}" for model in (0, 1) for cell in table[:, model, place, :3].T]
+        rows[kelvin] = [f"{name}, {kelvin:.0f} K" + (", reference" if place == 0 else ""), *cells]
+    return [rows[kelvin] for kelvin in sorted(rows)]
+
+
+def mean_cells(subjects: list[Subject], camera: Camera, lamps: list[Lamp]) -> list[str]:
+    """For each model, the means over the test lamps: the angle; both axes; the coverage."""
+    means = np.mean([errors(subject.spectra, camera, lamps)[:, 1:] for subject in subjects], axis=(0, 2))
+    held = np.mean([errors(spectra, camera, lamps)[:, 1:, 3] for spectra in pooled_faces(subjects)], axis=(0, 2))
+    return [f"{m[0]:.1f}°; {m[1]:.1f}, {m[2]:.1f}; {h:.0f}" for m, h in zip(means, held, strict=True)]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("spectra", type=Path, help="holds skin_issa.csv, lamps.csv and cameras.csv")
     folder = parser.parse_args().spectra
 
     subjects = [subject for subject in read_subjects(folder, held_out=True) if len(subject.spectra) >= MIN_SPECTRA]
-    dark = np.array([subject.lightness < DARKEST_LIGHTNESS for subject in subjects])
-    dark_subjects = [subject for subject, chosen in zip(subjects, dark, strict=True) if chosen]
+    darkest = [subject for subject in subjects if subject.lightness < DARKEST_LIGHTNESS]
+    print(f"{len(subjects)} subjects, {len(darkest)} of them below L* {DARKEST_LIGHTNESS}")
     lamps = read_lamps(folder)
     nikon = Camera.raw(read_curves(folder / "cameras.csv", ["r", "g", "b"], camera="Nikon_D5100"))
-    print(f"{len(subjects)} subjects, {dark.sum()} of them below L* {DARKEST_LIGHTNESS}")
+    cameras = {"Nikon D5100": nikon, "sRGB": Camera.srgb()}
 
-    per_lamp, summary = [], []
-    for camera_name, camera in {"Nikon D5100": nikon, "sRGB": Camera.srgb()}.items():
-        for family, names in FAMILIES.items():
-            lights = [lamps[name] for name in names]
-            table = np.array([errors(subject.spectra, camera, lights) for subject in subjects])
-            for column in sorted(range(len(names)), key=lambda column: lights[column][0]):
-                kelvin = f"{lights[column][0]:.0f} K" + (", reference" if column == 0 else "")
-                for method in range(2):
-                    cells = [f"{cell.mean():.1f} / {cell.max():.1f}" for cell in table[:, method, column, :3].T]
-                    per_lamp.append([camera_name, f"{names[column]}, {kelvin}", METHODS[method], *cells])
-            for who, chosen, people in (("all", table, subjects), ("darkest", table[dark], dark_subjects)):
-                means = chosen[:, :, 1:].mean(axis=(0, 2))
-                groups = np.array([errors(spectra, camera, lights) for spectra in pooled_faces(people)])
-                held = groups[:, :, 1:, 3].mean(axis=(0, 2))
-                cells = [f"{m[0]:.1f}°; {m[1]:.1f}, {m[2]:.1f}; {h:.0f}" for m, h in zip(means, held, strict=True)]
-                summary.append([camera_name, family, who, *cells])
+    fl3 = {name: lamps[name] for name in FAMILIES["FL3"]}
+    rows = [[title, *row] for title, camera in cameras.items() for row in lamp_rows(subjects, camera, fl3)]
+    columns = [column for model in MODELS[:2] for column in (f"{model}: angle, °", "Major axis, %", "Minor axis, %")]
+    replace_table(PAGE, "table1", ["Camera", "Lamp", *columns], rows)
 
-    print("\nMean / maximum over subjects:")
-    print_table(["Camera", "Lamp", "Model", "Angle, °", "Major axis, %", "Minor axis, %"], per_lamp)
-    print("\nMeans over the test lamps: angle; major and minor axis in percent; percent inside the 85% ellipse:")
-    print_table(["Camera", "Lamps", "Skin", *METHODS], summary)
+    rows = [
+        [title, family, who, *mean_cells(people, camera, [lamps[name] for name in names])]
+        for title, camera in cameras.items()
+        for family, names in FAMILIES.items()
+        for who, people in (("all", subjects), ("darkest", darkest))
+    ]
+    replace_table(PAGE, "families", ["Camera", "Lamps", "Skin", *MODELS], rows)
 
 
 if __name__ == "__main__":
