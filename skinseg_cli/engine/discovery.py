@@ -12,6 +12,8 @@ from skinseg_cli.video.dvd import is_disc
 from skinseg_cli.video.sequence import is_sequence
 from skinseg_cli.video.source import is_picture
 
+SEQUENCE_HINT = "pass an image sequence by its pattern, as in 'plate.%04d.png', with --fps"
+
 _VIDEOS = """
     .264 .265 .3g2 .3gp .asf .avi .divx .dv .f4v .flv .gif .h264 .h265 .hevc .iso .ivf .m1v .m2p .m2t .m2ts .m2v .m4v
     .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .obu .ogm .ogv .qt .rm .rmvb .tod .ts .vob .vro
@@ -77,10 +79,7 @@ class Discovery:
         """What was passed over that the user may have meant."""
         notes = []
         if self.pictures:
-            notes.append(
-                f"passed over {len(self.pictures)} picture(s), such as {self.pictures[0]}; "
-                "pass an image sequence by its pattern, as in 'plate.%04d.png', with --fps"
-            )
+            notes.append(f"passed over {len(self.pictures)} picture(s), such as {self.pictures[0]}; {SEQUENCE_HINT}")
         if self.others:
             notes.append(
                 f"passed over {len(self.others)} file(s) not named as videos, such as {self.others[0]}; "

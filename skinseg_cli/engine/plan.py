@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skinseg_cli.engine.discovery import Discovery
+from skinseg_cli.engine.discovery import SEQUENCE_HINT, Discovery
 from skinseg_cli.engine.job import Job, Kind, output_files, source_files
 from skinseg_cli.engine.names import input_name, name_in_folder, numbered_as_source
 from skinseg_cli.engine.settings import named_files
@@ -62,11 +62,9 @@ def _is_folder(name: str) -> bool:
 
 def _check_folder(first_input: Path, kind: Kind, path: Path, *, named_as_folder: bool) -> None:
     if not named_as_folder and path.suffix.lower() in _SUFFIXES[kind]:
-        hint = "; pass an image sequence by its pattern, as in 'plate.%04d.png'"
-        raise UsageError(
-            f"{path}: a batch needs a folder for its {kind}, not a file"
-            + (hint if is_picture(first_input) or is_picture(path) else "")
-        )
+        pictures = any(map(is_picture, [first_input, *first_input.glob("*")]))
+        hint = f"; {SEQUENCE_HINT}" if pictures else ""
+        raise UsageError(f"{path}: a batch needs a folder for its {kind}, not a file{hint}")
     if path.exists() and not path.is_dir():
         raise UsageError(f"{path}: exists, and is not a folder")
 

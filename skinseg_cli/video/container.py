@@ -81,8 +81,9 @@ def choose_stream(container: InputContainer, name: str) -> VideoStream:
 
 
 def is_raw(container: InputContainer) -> bool:
-    """Whether it is a codec's bare stream, without timestamps."""
-    return bool(av.format.Flags(container.format.flags) & av.format.Flags.no_timestamps)
+    """Whether it is a codec's bare stream, or one picture after another, without timestamps."""
+    bare = av.format.Flags(container.format.flags) & av.format.Flags.no_timestamps
+    return bool(bare) or container.format.name.endswith("_pipe")
 
 
 def is_endless(container: InputContainer) -> bool:

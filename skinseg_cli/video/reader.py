@@ -10,6 +10,7 @@ from skinseg_cli.video.container import input_url, open_container
 from skinseg_cli.video.dvd import choose_title, is_disc, refuse_scrambled, title_pipe
 from skinseg_cli.video.info import Video, VideoInfo
 from skinseg_cli.video.promise import DiscPromise, FilePromise, Promise
+from skinseg_cli.video.sequence import refuse_other_sequence
 from skinseg_cli.video.source import PIPE, Source, is_picture
 from skinseg_cli.video.stream import read_stream
 
@@ -37,9 +38,11 @@ def open_video(source: Source, threads: int = 0) -> Iterator[Video]:
 
         yield open_stills(source)
     else:
+        refuse_other_sequence(source.path)
         url = input_url(source.path, source.name)
-        promise = FilePromise(source) if source.path != PIPE and source.path.is_file() else Promise(source, [])
-        if source.path.suffix.lower() == ".vob" and source.path.is_file():
+        is_file = source.path != PIPE and source.path.is_file()
+        promise = FilePromise(source) if is_file else Promise(source, [])
+        if is_file and source.path.suffix.lower() == ".vob":
             refuse_scrambled(source.path, source.name)
         with (
             open_container(url, source.name, promise.excuse) as container,

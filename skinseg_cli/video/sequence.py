@@ -21,6 +21,12 @@ def is_sequence(path: Path) -> bool:
     return is_pattern(path) and not path.exists()
 
 
+def refuse_other_sequence(path: Path) -> None:
+    """DPX and EXR plates hold log or linear light, which their files do not reliably describe."""
+    if _PATTERN.fullmatch(path.name) and not path.exists() and sequence_files(path):
+        raise SkinsegError(f"{path}: a sequence of {path.suffix} files is not read; export it as PNG, TIFF or JPEG")
+
+
 def numbered(pattern: Path, number: int) -> Path:
     """The name of one picture of the sequence."""
     parts = _parts(pattern)

@@ -110,6 +110,7 @@ def test_our_own_outputs_are_not_inputs(tmp_path):
         (["a.mp4"], {"metrics": "m.csv", "soft": True}, "give -o"),
         (["a.mp4"], {}, "nothing to write"),
         (["."], {"masks": "out", "metrics": "m.csv"}, "m.csv: a batch needs a folder"),
+        (["."], {"masks": "m.mp4"}, "by its pattern"),
         (["p.1.png", "cover.jpg"], {"masks": "m.mp4"}, "by its pattern"),
     ],
 )

@@ -93,6 +93,14 @@ def test_an_edit_list_hides_frames_without_alarm(tmp_path):
     assert (len(frames), video.notes) == (len(read_clip(cut)), [])
 
 
+@pytest.mark.parametrize(("name", "options"), [("a.vob", MPEG2), ("a.ts", MPEG2), ("a.ts", H264)])
+def test_joined_files_give_one_frame_for_each_that_is_decoded(tmp_path, name, options):
+    clip = pattern(tmp_path / name, *options, frames=29)
+    once = luma(frames_of(clip))
+    clip.write_bytes(clip.read_bytes() * 3)
+    assert np.array_equal(luma(frames_of(clip)), np.tile(once, (3, 1, 1)))
+
+
 def test_packed_b_frames_raise_no_alarm(tmp_path):
     clip = pattern(tmp_path / "a.avi", "-c:v", "libxvid", "-bf", "2")
     video, frames = read(clip)
@@ -125,6 +133,12 @@ def test_frames_before_the_first_sound_key_frame_keep_their_places(tmp_path):
     clip = pattern(tmp_path / "a.mp4", *H264)
     frames = frames_of(blank(clip, *packet_places(clip)[0]))
     assert [frame.damaged for frame in frames] == [True] * 12 + [False] * 18
+
+
+def test_a_sequence_that_cannot_be_read_is_not_called_missing(tmp_path):
+    (tmp_path / "plate.1001.exr").touch()
+    with pytest.raises(SkinsegError, match=r"\.exr files is not read"):
+        frames_of(tmp_path / "plate.%04d.exr")
 
 
 def test_what_holds_no_video(tmp_path):

@@ -174,3 +174,9 @@ def test_rates_become_exact(fps, rate):
 def test_impossible_choices(wrong):
     with pytest.raises(UsageError):
         Source(PIPE, **wrong)
+
+
+@pytest.mark.parametrize("codec", ["png", "mjpeg", "ppm"])
+def test_pictures_one_after_another_take_their_rate_from_fps(tmp_path, codec):
+    video, frames = read(pattern(tmp_path / "camera", "-c:v", codec, "-f", "image2pipe", frames=4), fps=10)
+    assert (times(frames), video.notes) == ([Fraction(number, 10) for number in range(4)], [])
