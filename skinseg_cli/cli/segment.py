@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 
 
 def _title(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
-    if text is None or text.lower() == "all":
-        return text and "all"
+    if text is None:
+        return None
+    if text.lower() == "all":
+        return "all"
     if not (text.isdecimal() and len(text) <= 2 and int(text)):
         raise click.BadParameter("expected a number from 1 to 99, or all")
     return int(text)

@@ -66,7 +66,7 @@ def segment(
     """
     chosen = _config(config, settings)
     source = Source(Path(path), title, fps, _position(start), _position(end), partial)
-    frames = segment_frames(source, [chosen], soft=soft, roi=Region(*roi) if roi else None)
+    frames = segment_frames(source, [chosen], soft=soft, roi=_region(roi))
     return _results(frames, Measurer(chosen, light=light))
 
 
@@ -91,7 +91,7 @@ class Segmenter:
             raise UsageError(f"fps is {fps}; expected a rate above 0")
         self._config = _config(config, settings)
         self._time_base = 1 / Fraction(fps)
-        self._bgr, self._soft, self._roi = bgr, soft, Region(*roi) if roi else None
+        self._bgr, self._soft, self._roi = bgr, soft, _region(roi)
         self._observer = Observer(self._config, threads=cores.share())
         self._measurer = Measurer(self._config, light=light)
         self._tracker: Tracker | None = None
@@ -138,7 +138,12 @@ def _config(config: Config | FileName | None, settings: dict[str, Any]) -> Confi
     return checked_config(None if config is None else Path(config), **settings)
 
 
-def _position(value: int | float | str | None) -> int | Fraction | None:
-    if isinstance(value, float):
-        return parse_position(f"{value:.9f}")
-    return None if value is None else value if isinstance(value, Fraction) else parse_position(str(value))
+def _region(roi: tuple[int, int, int, int] | None) -> Region | None:
+    """A face detector's box is often an array."""
+    return None if roi is None else Region.parse(",".join(map(str, roi)))
+
+
+def _position(value: int | float | Fraction | str | None) -> int | Fraction | None:
+    if value is None or isinstance(value, Fraction):
+        return value
+    return parse_position(f"{value:.9f}" if isinstance(value, float) else str(value))

@@ -10,11 +10,13 @@ from pathlib import Path
 
 import msgspec
 
-from skinseg_cli.engine.job import MAKER, Job, Kind, source_files
+from skinseg_cli.engine.job import Job, Kind
+from skinseg_cli.engine.listing import source_files
 from skinseg_cli.engine.settings import named_files
 from skinseg_cli.files import blaming
 from skinseg_cli.video.sequence import is_sequence, sequence_files
 
+MAKER = "skinseg"  # how the tag in every one of our outputs begins
 _FORMAT = 1
 
 

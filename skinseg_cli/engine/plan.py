@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skinseg_cli.engine.discovery import SEQUENCE_HINT, Discovery
-from skinseg_cli.engine.job import Job, Kind, output_files, source_files
+from skinseg_cli.engine.job import Job, Kind
+from skinseg_cli.engine.listing import output_files, source_files
 from skinseg_cli.engine.names import input_name, name_in_folder, numbered_as_source
 from skinseg_cli.engine.settings import named_files
 from skinseg_cli.errors import SkinsegError, UsageError

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from skinseg_cli.engine.job import Job, Kind, output_files
+from skinseg_cli.engine.job import Job, Kind
+from skinseg_cli.engine.listing import output_files
 from skinseg_cli.engine.tags import is_ours, needs_receipt, receipt_for, receipt_path
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import Move, blaming, check_outputs, move_together, workshop

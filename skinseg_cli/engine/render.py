@@ -37,7 +37,7 @@ def render(job: Job, tags: dict[Kind, str], progress: Progress | None = None) ->
         for kind, path in job.outputs.items():
             stack.enter_context(blaming(path))
             sinks[path] = stack.enter_context(_open_sink(kind, drafts[kind], tags[kind], job, run))
-        advance = stack.enter_context(progress(run.info.expected_frames) if progress else nullcontext(int))
+        advance = stack.enter_context(progress(run.info.expected_frames) if progress else nullcontext(lambda _: None))
         for group in tracking:
             for path, sink in sinks.items():
                 with blaming(path):

@@ -6,8 +6,9 @@ import csv
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from skinseg_cli.engine.fingerprint import fingerprints
-from skinseg_cli.engine.job import MAKER, Job, Kind, Report, Status, output_files, source_files
+from skinseg_cli.engine.fingerprint import MAKER, fingerprints
+from skinseg_cli.engine.job import Job, Kind, Report, Status
+from skinseg_cli.engine.listing import output_files, source_files
 from skinseg_cli.engine.tags import is_finished, is_incomplete
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import blaming, clear_abandoned
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 def complete(job: Job, *, dry_run: bool = False, recount: bool = False, progress: Progress | None = None) -> Report:
     """Write the outputs that are not yet finished. `recount` reads the counts back from those that all are."""
     tags, left = dict.fromkeys(job.outputs, MAKER), job
-    if job.resumable and not (dry_run and not any(map(output_files, job.outputs.values()))):
+    begun = any(map(output_files, job.outputs.values()))
+    if job.resumable and (begun or not dry_run):  # a fingerprint costs a reading of the whole source
         tags = fingerprints(job)
         left = _unfinished(job, tags)
     if dry_run:

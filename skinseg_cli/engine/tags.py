@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from skinseg_cli.engine.fingerprint import digest
-from skinseg_cli.engine.job import MAKER, output_files
+from skinseg_cli.engine.fingerprint import MAKER, digest
+from skinseg_cli.engine.listing import output_files
 from skinseg_cli.video.tagging import read_tag
 
 

@@ -1,5 +1,6 @@
 """A source's timestamps and timecode, as an output states them."""
 
+import math
 import re
 from fractions import Fraction
 
@@ -22,7 +23,7 @@ class OutputClock:
         rounded = period.denominator > 1 and period > 3 and info.time_base >= Fraction(1, 1000)
         snaps = even and (rounded or info.time_base < Fraction(1, 120_000))  # QuickTime counts a film in 31 bits
         scale = info.rate.numerator if snaps else info.time_base.denominator
-        scale = min(scale * -(-_COARSEST // scale), _FINEST)
+        scale = min(scale * math.ceil(_COARSEST / scale), _FINEST)
         self.tick = Fraction(1, scale)
         self._ratio = info.time_base * scale
         self._whole_ratio = int(self._ratio) if self._ratio.denominator == 1 and not snaps else 0

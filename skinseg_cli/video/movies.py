@@ -37,7 +37,7 @@ class Format(NamedTuple):
     mask_layout: str
     black: int
     white: int
-    overshoot: int = 0
+    overshoot: int = 0  # how far past black and white a mask's extremes are written
 
 
 _FORMATS = {
@@ -103,7 +103,7 @@ class MovieWriter:
         muxing = {
             "movie_timescale": scale,
             "video_track_timescale": scale,
-            "movflags": "+faststart" * (form.muxer == "mp4") + "+write_colr",
+            "movflags": "+faststart+write_colr" if form.muxer == "mp4" else "+write_colr",
         }
         self._container = av.open(file_url(self._path), "w", form.muxer, container_options=muxing)
         if self._tag is not None:
@@ -153,7 +153,8 @@ class MovieWriter:
         for target, values, plane in zip(self._planes, picture.planes, canvas.planes, strict=True):
             target[:, : plane.width] = values[: plane.height, : plane.width]
         canvas.colorspace = _MATRICES[picture.encoding]
-        canvas.color_range = ColorRange.JPEG if picture.encoding.value[2] else ColorRange.MPEG
+        *_, full_range = picture.encoding.value
+        canvas.color_range = ColorRange.JPEG if full_range else ColorRange.MPEG
         matrix = Colorspace.ITU601 if stream.colorspace == MATRIX_601 else Colorspace.ITU709
         return self._reformatter.reformat(  # which returns the canvas itself, in the usual case
             canvas, format=stream.format.name, dst_colorspace=matrix, dst_color_range=ColorRange.MPEG, threads=1
@@ -167,6 +168,7 @@ class MovieWriter:
 
 @kernel
 def _to_levels(mask: np.ndarray, luma: np.ndarray, black: int, white: int, overshoot: int) -> None:
+    """From 0 to 255 onto black to white, in 12-bit fixed point."""
     gain, low = np.int32(((white - black) << 12) // 255), np.int32((black << 12) + 2048)
     below, above = np.int32(black - overshoot), np.int32(white + overshoot)
     for y in range(mask.shape[0]):

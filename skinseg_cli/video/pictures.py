@@ -70,7 +70,7 @@ class Converter:
         self._orientation = Orientation.of(first)
         self._turns = any(self._orientation)
         sideways = self._orientation.transpose
-        self.width, self.height = self._stored_size[:: -1 if sideways else 1]
+        self.width, self.height = (first.height, first.width) if sideways else self._stored_size
         self.pixel_aspect = 1 / pixel_aspect if sideways else pixel_aspect
         self._aspect = float(self.pixel_aspect)
         self._reformatter = VideoReformatter()
@@ -84,7 +84,7 @@ class Converter:
         planes = read(frame)
         if self._turns:
             width, turn = self._stored_size[0], self._orientation.apply
-            half = -(-width >> shift)
+            half = (width + shift) >> shift
             planes = turn(planes[0][:, :width]), turn(planes[1][:, :half]), turn(planes[2][:, :half])
         return Picture(planes, self.width, self.height, encoding, shift, self._aspect)
 
@@ -96,7 +96,7 @@ class Converter:
         full = frame.color_range == ColorRange.JPEG or layout.name.startswith("yuvj")
         full = full or (grey and frame.color_range != ColorRange.MPEG)
         matrix = self._matrix(frame)
-        shift = int(grey or (not rgb and layout.chroma_height(4) < 4))
+        shift = int(grey or (not rgb and layout.chroma_height(4) < 4))  # 4:2:2 keeps its detail as 4:4:4
         if frame.color_trc in codes.HDR_TRANSFERS or frame.color_primaries in codes.WIDE_PRIMARIES:
             from skinseg_cli.video.tone import to_standard
 

@@ -38,9 +38,11 @@ def to_standard(
     rows, columns = len(blue), min(blue.shape[1], (luma.shape[1] + 1) // 2)
     if luma.shape[1] % 2:
         luma = np.pad(luma, ((0, 0), (0, 1)), "edge")
-    standard = np.empty((2 * rows, 2 * columns), np.uint8), *np.empty((2, rows, columns), np.uint8)
-    _map_blocks(*_tables(transfer, primaries), luma, blue, red, *standard, np.empty((7, 2 * columns), np.uint32))
-    return standard[0][: len(luma)], standard[1], standard[2]
+    new_luma = np.empty((2 * rows, 2 * columns), np.uint8)
+    new_blue, new_red = np.empty((2, rows, columns), np.uint8)
+    grey, table = _tables(transfer, primaries)
+    _map_blocks(grey, table, luma, blue, red, new_luma, new_blue, new_red, np.empty((7, 2 * columns), np.uint32))
+    return new_luma[: len(luma)], new_blue, new_red
 
 
 @cache
@@ -51,7 +53,8 @@ def _tables(transfer: int, primaries: int) -> tuple[np.ndarray, np.ndarray]:
     16 bits, the new Cb, the new Cr, and the new Y less the grey's.
     """
     every = np.arange(1025, dtype=np.float32)
-    grey = _convert(every, *np.full((2, len(every)), 512, np.float32), transfer, primaries)[0]
+    neutral = np.full_like(every, 512)
+    grey = _convert(every, neutral, neutral, transfer, primaries)[0]
     cb, cr, y = 16 * np.indices((_SIDE,) * 3, np.uint16).reshape(3, -1)
     new = _convert(every[y], every[cb], every[cr], transfer, primaries)
     new[0] += _LUMA_BIAS - grey[y]

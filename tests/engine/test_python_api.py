@@ -95,3 +95,13 @@ def test_a_bad_camera_frame_is_refused_and_the_next_one_works(image):
     with pytest.raises(skinseg_cli.UsageError, match="frame 1: "):
         camera.segment(image)
     assert camera.segment(good).time_s == 0.1
+
+
+def test_a_region_may_be_an_array_but_only_of_four_whole_numbers():
+    pictures, masks = moving_patch(1)
+    result = skinseg_cli.Segmenter(method="static", light=False, roi=np.array([0, 0, 10, 64])).segment(pictures[0])
+    assert np.array_equal(result.mask[:, :10], masks[0, :, :10])
+    assert not result.mask[:, 10:].any()
+    for roi in [(1, 2, 3), (0.5, 0, 10, 10)]:
+        with pytest.raises(skinseg_cli.UsageError, match="four whole numbers"):
+            skinseg_cli.Segmenter(method="static", roi=roi)
