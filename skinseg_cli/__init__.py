@@ -1,5 +1,6 @@
 """Skin masks and per-frame metrics from video, while the light changes."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from skinseg_cli.engine.calibrate import calibrate
     from skinseg_cli.engine.metrics import Metrics
     from skinseg_cli.errors import SkinsegError, UsageError
+
+# Otherwise onnxruntime, as it loads, stores an identifier in the user's home and starts to report to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["Config", "Metrics", "Result", "Segmenter", "SkinsegError", "UsageError", "calibrate", "segment"]
 

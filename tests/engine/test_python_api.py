@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -105,3 +106,10 @@ def test_a_region_may_be_an_array_but_only_of_four_whole_numbers():
     for roi in [(1, 2, 3), (0.5, 0, 10, 10)]:
         with pytest.raises(skinseg_cli.UsageError, match="four whole numbers"):
             skinseg_cli.Segmenter(method="static", roi=roi)
+
+
+def test_the_networks_runtime_leaves_no_telemetry(tmp_path):
+    settings = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    script = "import skinseg_cli.guide.network, onnxruntime"
+    subprocess.run([sys.executable, "-c", script], env=settings | {"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.iterdir())
