@@ -25,7 +25,8 @@ prior: null
 prediction: true
 rotation: true
 # Learn as skin only colours that skin can have under some white light (docs/physics.md).
-locus: false
+# null is true under paper and false under guided.
+locus: null
 
 # --- Mask filters, as shares of the frame's area ---
 

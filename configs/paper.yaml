@@ -7,3 +7,4 @@ K: 0.0673     # section 4.2
 a_fg: 0.8     # section 7
 a_bg: 0.6     # section 7
 n: 20         # section 8.1
+locus: false  # that constraint is Störring and Granum's

@@ -1,6 +1,6 @@
 """Measure the `paper` method beside the paper's claims, and rewrite the tables of docs/paper-results.md.
 
-    python -m scripts.paper_results DATA/test
+    python scripts/paper_results.py DATA/test
 
 The folder holds `real` and `relit`, each with clips/ and labels/. All the settings share one decoding of each clip.
 """
@@ -11,8 +11,8 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from msgspec.structs import replace
+from pages import DOCS, replace_table
 
-from scripts.pages import DOCS, replace_table
 from skinseg_cli.config import Config
 from skinseg_cli.scoring.clips import find_clips
 from skinseg_cli.scoring.scores import Figures
@@ -21,12 +21,12 @@ from skinseg_cli.scoring.tally import Job, Workers, score_settings
 PAGE = DOCS / "paper-results.md"
 SETS = ("real", "relit")
 STATIC = Config(method="static")
-STARTS = {f"`--init {init}`": Config(method="paper", init=init, locus=False) for init in ("prior", "guide")}
+STARTS = {f"`--init {init}`": Config(method="paper", init=init) for init in ("prior", "guide")}
 ABLATIONS = {
     "`rotation: false`": {"rotation": False},
     "`prediction: false`": {"prediction": False},
     "No adaptation: `a_fg` and `a_bg` 0": {"a_fg": 0.0, "a_bg": 0.0},
-    "`locus: true`": {"locus": True},
+    "`locus: false`": {"locus": False},
 }
 ALPHAS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 SWEEPS = {  # as in section 7
@@ -104,7 +104,7 @@ def write_ablations(sets: dict[str, Results]) -> None:
 def write_lights(relit: Results) -> None:
     columns = {"`static`": STATIC}
     for start, config in STARTS.items():
-        columns |= {start: config, f"{start}, `locus`": replace(config, locus=True)}
+        columns |= {start: config, f"{start}, no locus": replace(config, locus=False)}
     light_of = [name.rpartition("_")[0] for name in relit.names]
 
     def trace(config: Config, light: str) -> str:

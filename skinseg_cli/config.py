@@ -51,7 +51,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     max_hole: Share = 0.0002
     prediction: Switch = True
     rotation: Switch = True
-    locus: Switch = False
+    locus: Annotated[bool | None, Meta(description="true or false")] = None
     quality: Annotated[Literal["fast", "balanced", "best"], Meta(description="fast, balanced or best")] = "balanced"
     network: Annotated[Literal["small", "large"] | None, Meta(description="small or large")] = None
     guide_size: Annotated[Annotated[int, Meta(ge=64, le=1536)] | None, Meta(description="64 to 1536")] = None
@@ -64,6 +64,11 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def init_mask(self) -> Path | None:
         return None if self.init in {"guide", "prior"} else Path(self.init)
+
+    @property
+    def uses_locus(self) -> bool:
+        """By default only where it helps: the guide already keeps the background out of the skin histogram."""
+        return self.method == "paper" if self.locus is None else self.locus
 
     @property
     def pace(self) -> Pace:
@@ -107,7 +112,7 @@ def _checked(settings: Mapping[Any, Any], origin: str) -> dict[str, Any]:
 class _Loader(yaml.SafeLoader):
     """Refuses a key given twice, where PyYAML would keep the last, and aliases, which can expand without limit."""
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
             raise yaml.MarkedYAMLError(problem="aliases are not supported", problem_mark=self.get_mark())
         return super().compose_node(parent, index)

@@ -22,7 +22,7 @@ def test_the_shipped_default_file_states_every_default():
 
 def test_the_shipped_paper_file_has_the_papers_settings():
     config = load_config(ROOT / "configs" / "paper.yaml")
-    assert config == Config(method="paper", init="prior", K=0.0673, a_fg=0.8, a_bg=0.6, n=20)
+    assert config == Config(method="paper", init="prior", K=0.0673, a_fg=0.8, a_bg=0.6, n=20, locus=False)
 
 
 def test_a_flag_beats_the_file_even_at_zero_and_an_unset_flag_does_not(load):

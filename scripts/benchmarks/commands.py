@@ -39,10 +39,6 @@ def floor(clip: Path) -> Command:
     return [*FFMPEG, "-i", clip, *BLANK, *X264, "floor.mp4"]
 
 
-def decoding(clip: Path) -> Command:
-    return [*FFMPEG, "-i", clip, "-f", "null", "-"]
-
-
 def segment(clip: Path, *options: str | Path, output: str = "masks.mp4") -> Command:
     return [SKINSEG, "segment", clip, "-o", output, *options]
 

@@ -55,9 +55,11 @@ class Footage:
         return partial.rename(path)
 
     def repeated(self, clip: Path, times: int) -> Path:
+        """A program stream joined to itself, as a DVD's VOB files are."""
         path = clip.with_stem(f"{clip.stem}-x{times}")
         if not path.exists():
-            subprocess.run([*FFMPEG, "-stream_loop", str(times - 1), "-i", clip, "-c", "copy", path], check=True)
+            with path.open("wb") as joined:
+                joined.writelines([clip.read_bytes()] * times)
         return path
 
     def pieces(self, clip: Path, seconds: int) -> Path:

@@ -41,13 +41,3 @@ class Timer:
         """Each command's fastest run. They take turns, so that a slow spell of the machine falls on all alike."""
         rounds = [{name: measure(command) for name, command in commands.items()} for _ in range(self._repeats)]
         return {name: min(costs[name] for costs in rounds) for name in commands}
-
-
-def row(*cells: str | float) -> None:
-    print("|", " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
-
-
-def header(title: str, *columns: str) -> None:
-    print(f"\n{title}\n")
-    row(*columns)
-    print("|" + "---|" * len(columns))

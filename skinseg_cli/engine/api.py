@@ -101,7 +101,7 @@ class Segmenter:
     def segment(self, image: np.ndarray) -> Result:
         """`image` is (height, width, 3) uint8. It is copied, so a camera may use its buffer again."""
         self._check(image)
-        picture = Picture.from_rgb(image[..., ::-1] if self._bgr else image)
+        picture = Picture.from_rgb(image, bgr=self._bgr)
         if self._tracker is None:
             self._tracker = Tracker(self._config, picture.width, picture.height, soft=self._soft, roi=self._roi)
             self._shape = image.shape

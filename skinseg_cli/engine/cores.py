@@ -1,7 +1,9 @@
 """How the machine's cores are shared among videos."""
 
+import ctypes
 import math
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +14,14 @@ def forgo_thread_pools() -> None:
     """The work is already spread over threads, beside which these pools would only spin. Call before their import."""
     for pool in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")
+
+
+def keep_freed_memory() -> None:
+    """glibc would return each frame's arrays to the system, and fault them in again for the next frame."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        trim_threshold, mmap_threshold = -1, -3
+        mallopt(trim_threshold, 64 << 20)
+        mallopt(mmap_threshold, 32 << 20)
 
 
 def usable_cores() -> int:

@@ -50,7 +50,11 @@ class KeyFrame:
 
 
 def hold(
-    logits: np.ndarray, thumbnail: np.ndarray, held: np.ndarray, held_levels: np.ndarray, limits: tuple[float, ...]
+    logits: np.ndarray,
+    thumbnail: np.ndarray,
+    held: np.ndarray,
+    held_levels: np.ndarray,
+    limits: tuple[float, float, float],
 ) -> np.ndarray:
     """Update `held` only where the logit, or the picture under a doubtful logit, has moved; return those cells.
 
@@ -74,7 +78,7 @@ def _difference(key: np.ndarray, key_x: int, key_y: int, now: np.ndarray, strip:
     for offset in range(np.uint64(64)):
         a, b = key[np.uint64(key_x), there + offset], now[np.uint64(strip), here + offset]
         total = np.uint16(total + np.uint8(max(a, b) - min(a, b)))
-    return np.int64(total)
+    return int(np.int64(total))
 
 
 @kernel

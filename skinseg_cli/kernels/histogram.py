@@ -18,8 +18,9 @@ _SMOOTHING = np.array([_SIDE, 1, _SIDE]) / (1 + 2 * _SIDE)  # Sigal 2004, sectio
 class Histogram:
     """A flat density over the HSV bins, with the list of those that are occupied."""
 
-    def __init__(self) -> None:
-        self.density = np.zeros(HSV_BINS**3, np.float32)
+    def __init__(self, density: np.ndarray) -> None:
+        """`density` is float32 zeros, one for each bin."""
+        self.density = density
         self._listed = np.empty(HSV_BINS**3 + 1, np.uint32)
         self._count = 0
 
@@ -41,18 +42,39 @@ class Histogram:
             self._count = _adapt(self.density, self._listed, self._count, bins, alpha, smooth)
 
 
-def weigh(
-    bins: np.ndarray, skin: Histogram, background: Histogram, floors: np.ndarray, threshold: float, evidence: np.ndarray
-) -> None:
-    """Set the evidence of `bins` from the ratio of the two densities, each plus its column of `floors`."""
-    _weigh(bins, skin.density, background.density, floors, threshold, evidence)
+class HistogramPair:
+    """Skin's and the background's histograms, and the evidence that their ratio gives each bin.
+
+    `floors`, (bins, 2), is added to the two densities. A bin's four numbers share a cache line.
+    """
+
+    def __init__(self, floors: np.ndarray, threshold: float) -> None:
+        self._table, self._threshold = _table_over(floors), threshold
+        self.skin, self.background = Histogram(self._table[:, 0]), Histogram(self._table[:, 1])
+        self._unseen = _weigh_all(self._table, threshold)
+        self.evidence = self._unseen.copy()
+
+    def weigh(self) -> None:
+        """Bring the evidence up to date with the histograms."""
+        self.evidence[:] = self._unseen
+        for histogram in (self.skin, self.background):
+            _weigh(histogram.occupied, self._table, self._threshold, self.evidence)
 
 
 def evidence_of(skin: np.ndarray, background: np.ndarray, threshold: float) -> np.ndarray:
     """Bytes that are 128 or more exactly where skin / background exceeds the threshold: Sigal 2004, eq. 2."""
-    evidence, nothing = np.empty(skin.size, np.uint8), np.zeros(skin.size, np.float32)
-    floors = np.column_stack([skin.ravel(), background.ravel()]).astype(np.float32)
-    _weigh(np.arange(skin.size, dtype=np.uint32), nothing, nothing, floors, threshold, evidence)
+    return _weigh_all(_table_over(np.column_stack([skin.ravel(), background.ravel()])), threshold)
+
+
+def _table_over(floors: np.ndarray) -> np.ndarray:
+    table = np.zeros((len(floors), 4), np.float32)
+    table[:, 2], table[:, 3] = floors.T
+    return table
+
+
+def _weigh_all(table: np.ndarray, threshold: float) -> np.ndarray:
+    evidence = np.empty(len(table), np.uint8)
+    _weigh(np.arange(len(table), dtype=np.uint32), table, threshold, evidence)
     return evidence
 
 
@@ -94,16 +116,9 @@ def _adapt(density: np.ndarray, listed: np.ndarray, count: int, bins: np.ndarray
 
 
 @kernel
-def _weigh(
-    bins: np.ndarray,
-    skin: np.ndarray,
-    background: np.ndarray,
-    floors: np.ndarray,
-    threshold: float,
-    evidence: np.ndarray,
-) -> None:
+def _weigh(bins: np.ndarray, table: np.ndarray, threshold: float, evidence: np.ndarray) -> None:
     for place in bins:
-        ratio = (skin[place] + floors[place, 0]) / (threshold * (background[place] + floors[place, 1]) + 1e-38)
+        ratio = (table[place, 0] + table[place, 2]) / (threshold * (table[place, 1] + table[place, 3]) + 1e-38)
         # A float's bits are its logarithm to within 0.09 of a doubling, and exactly so at one.
         steps = (np.int64(np.float32(ratio).view(np.int32)) - (127 << 23) - 1) // ((1 << 23) // STEPS_PER_DOUBLING)
         evidence[place] = min(max(EVIDENCE_ZERO + steps, 0), 255)

@@ -1,12 +1,17 @@
-"""The size and hole filters of Sigal 2004, section 4.2, on runs of pixels: a mask has far fewer of those."""
+"""The size and hole filters of Sigal 2004, section 4.2, on runs of pixels: a mask has far fewer of those.
+
+The mask is packed into one stream of bits, with background added above, below and after each row. So even runs are
+background and odd ones skin, and all background that reaches the border joins run 0. Counting bits then finds the
+run under any pixel without a search, whose branches a speckled mask would make unpredictable.
+"""
 
 import numpy as np
 
 from skinseg_cli.kernels.jit import kernel
 
-_START, _PARENT, _AREA, _SKIN = range(4)  # the columns of the table of runs
-_DROPPED = -1
-_OPEN = 1 << 30  # the area given to background that reaches the border, and so is no hole
+_START, _PARENT, _AREA, _REGIONS = range(4)  # the columns of the table of runs; the last lists the regions' roots
+_BITS, _EDGES, _RUNS_BEFORE = range(3)  # the columns of the table of words
+_ONE = np.uint64(1)
 
 
 class RegionFilter:
@@ -14,16 +19,21 @@ class RegionFilter:
 
     def __init__(self, min_region: float, max_hole: float) -> None:
         self._min_region, self._max_hole = min_region, max_hole
-        self._runs = np.empty((0, 4), np.int32)
+        self._shape: tuple[int, ...] = ()
 
     def __call__(self, evidence: np.ndarray) -> np.ndarray:
         """The mask, 0 or 255, of the pixels whose evidence is 128 or more, filtered."""
-        if len(self._runs) < evidence.size:
-            self._runs = np.empty((evidence.size + 1, 4), np.int32)  # only the part in use is ever paged in
-        rows, mask = np.empty(len(evidence) + 1, np.int64), np.zeros(evidence.shape, np.uint8)
-        changes = np.zeros(evidence.shape[1] // 8 + 1, np.uint64)
-        _find_runs(evidence, changes, changes.view(np.uint8), rows, self._runs)
-        _filter(rows, self._runs, self._min_region * evidence.size, self._max_hole * evidence.size, mask)
+        height, width = evidence.shape
+        row_words = width // 64 + 1
+        if evidence.shape != self._shape:
+            self._shape = evidence.shape
+            self._row = np.zeros(8 * row_words, np.uint64)
+            self._words = np.zeros(((height + 2) * row_words, 3), np.uint64)
+            self._runs = np.empty((height * (width + 1) + 2, 4), np.uint32)  # only the part in use is ever paged in
+        mask = np.zeros(evidence.shape, np.uint8)
+        _pack(evidence, self._row, self._row.view(np.uint8), self._words)
+        count = _join_runs(self._words, row_words, self._runs)
+        _filter(self._runs, count, self._min_region * mask.size, self._max_hole * mask.size, 64 * row_words, mask)
         return mask
 
 
@@ -41,86 +51,94 @@ def _agree(mask: np.ndarray, evidence: np.ndarray, agreed: np.ndarray) -> None:
 
 
 @kernel
-def _find_runs(
-    evidence: np.ndarray, words: np.ndarray, changes: np.ndarray, rows: np.ndarray, runs: np.ndarray
-) -> None:
-    """List the runs of both kinds; row y's are `rows[y]` up to `rows[y + 1]`. `words` and `changes` share memory."""
-    height, width = evidence.shape
-    count = 0
-    for y in range(height):
-        row, following, marks = evidence[y], evidence[y, 1:], changes[1:]
-        for x in range(width - 1):
-            marks[x] = (row[x] ^ following[x]) >> 7
-        rows[y], runs[count, _START] = count, 0
-        count += 1
-        for word in range(len(words)):
-            if words[word]:
-                for x in range(8 * word, 8 * word + 8):
-                    runs[np.uint64(count), _START] = x
-                    count += changes[np.uint64(x)]
-        for run in range(rows[y], count):
-            runs[run, _PARENT], runs[run, _SKIN] = run, (row[0] >> 7) + run - rows[y] & 1
-            runs[run, _AREA] = (runs[run + 1, _START] if run + 1 < count else width) - runs[run, _START]
-    rows[height] = count
+def _pack(evidence: np.ndarray, row: np.ndarray, row_bytes: np.ndarray, words: np.ndarray) -> None:
+    """Gather each byte's top bit. `row` and `row_bytes` are the same spare memory."""
+    row_words = len(row) // 8
+    for y in range(len(evidence)):
+        values = evidence[y]
+        for x in range(len(values)):
+            row_bytes[x] = values[x]
+        for word in range(row_words):
+            bits = np.uint64(0)
+            for part in range(8):
+                tops = row[8 * word + part] & np.uint64(0x8080808080808080)
+                bits |= tops * np.uint64(0x0002040810204081) >> np.uint64(56) << np.uint64(8 * part)
+            words[(y + 1) * row_words + word, _BITS] = bits
 
 
 @kernel
-def _root(runs: np.ndarray, run: np.uint64) -> np.uint64:
-    while np.uint64(runs[run, _PARENT]) != run:
-        runs[run, _PARENT] = runs[np.uint64(runs[run, _PARENT]), _PARENT]
-        run = np.uint64(runs[run, _PARENT])
-    return run
+def _ones(bits: np.uint64) -> np.uint64:
+    """The number of bits set, in the form that the compiler turns into one instruction."""
+    bits -= bits >> _ONE & np.uint64(0x5555555555555555)
+    bits = (bits & np.uint64(0x3333333333333333)) + (bits >> np.uint64(2) & np.uint64(0x3333333333333333))
+    bits = bits + (bits >> np.uint64(4)) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return bits * np.uint64(0x0101010101010101) >> np.uint64(56)
 
 
 @kernel
-def _filter(rows: np.ndarray, runs: np.ndarray, min_region: float, max_hole: float, mask: np.ndarray) -> None:
-    height, width = mask.shape
-    one = np.uint64(1)  # unsigned indices spare Numba its test for negative ones
-    # Join touching runs. A region's root is its first run, so the run before that belongs to what surrounds it.
-    for y in range(height):
-        first, above, edge = np.uint64(rows[y]), np.uint64(rows[max(y - 1, 0)]), y == 0 or y == height - 1
-        for run in range(first, np.uint64(rows[y + 1])):
-            start, skin = runs[run, _START], runs[run, _SKIN]
-            stop = start + runs[run, _AREA]
-            area = _OPEN if (skin == 0) & ((start == 0) | (stop == width) | edge) else runs[run, _AREA]
-            while above + one < first and runs[above + one, _START] <= start - skin:
-                above += one
-            other, region = above + np.uint64(runs[above, _SKIN] != skin), run
-            while other < first and runs[other, _START] < stop + skin:
-                touched = _root(runs, other)
-                if touched != region:
-                    area = min(area + runs[touched, _AREA], _OPEN)
-                    runs[max(touched, region), _PARENT] = min(touched, region)
-                    region = min(touched, region)
-                other += one + one
-            runs[region, _AREA] = area
+def _root(runs: np.ndarray, run: np.uint64) -> np.uint32:
+    root = runs[runs[run, _PARENT], _PARENT]  # nearly always far enough
+    while runs[root, _PARENT] != root:
+        runs[root, _PARENT] = runs[runs[root, _PARENT], _PARENT]
+        root = runs[root, _PARENT]
+    runs[run, _PARENT] = root
+    return root
 
-    # A dropped region adds itself, and its own holes, to the background around it.
-    for run in range(np.uint64(rows[height])):
-        parent, area = np.uint64(runs[run, _PARENT]), runs[run, _AREA]
-        runs[run, _PARENT] = runs[parent, _PARENT]
-        if parent == run and (
-            area < min_region
-            if runs[run, _SKIN]
-            else area < _OPEN and runs[runs[run - one, _PARENT], _SKIN] == _DROPPED
-        ):
-            runs[run, _SKIN] = _DROPPED
-    for run in range(np.uint64(rows[height])):
-        if runs[run, _SKIN] == _DROPPED and runs[run, _START] > 0:
-            around = runs[run, _PARENT] = _root(runs, run - one)
-            runs[around, _AREA] = min(runs[around, _AREA] + runs[run, _AREA], _OPEN)
-        elif runs[run, _SKIN] == _DROPPED:
-            runs[run, _SKIN], runs[run, _AREA] = 0, _OPEN
 
-    for y in range(height):
-        row, inside, begin = mask[y], False, np.uint64(0)
-        for run in range(np.uint64(rows[y]), np.uint64(rows[y + 1])):
-            region = np.uint64(runs[np.uint64(runs[run, _PARENT]), _PARENT])
-            if inside != (runs[region, _SKIN] != 0) | (runs[region, _AREA] < max_hole):
-                if inside:
-                    for x in range(begin, np.uint64(runs[run, _START])):
-                        row[x] = 255
-                inside, begin = not inside, np.uint64(runs[run, _START])
-        if inside:
-            for x in range(begin, np.uint64(width)):
-                row[x] = 255
+@kernel
+def _join_runs(words: np.ndarray, row_words: int, runs: np.ndarray) -> int:
+    """List the runs, join those that touch under the first of them, and return their number."""
+    last = carried = np.uint64(0)
+    runs[0, _START] = runs[0, _PARENT] = 0
+    for word in range(row_words, len(words)):
+        bits = words[word, _BITS]
+        edges = bits ^ (bits << _ONE | carried)
+        carried, before = bits >> np.uint64(63), last
+        words[word, _EDGES], words[word, _RUNS_BEFORE] = edges, before
+        above, edges_above = words[word - row_words, _BITS], words[word - row_words, _EDGES]
+        before_above = words[word - row_words, _RUNS_BEFORE]
+        places = edges | edges_above
+        while places:
+            up_to = places ^ (places - _ONE)
+            places &= places - _ONE
+            runs[last + _ONE, _START] = np.uint64(64 * word - 1) + _ones(up_to)  # kept only if a run begins here
+            runs[last + _ONE, _PARENT] = last + _ONE
+            last, other = before + _ones(edges & up_to), before_above + _ones(edges_above & up_to)
+            # Unlike runs touch nothing here, unless both begin here: then two runs of skin meet at a corner.
+            unlike, corner = (last ^ other) & _ONE, np.uint64(edges & edges_above & (up_to ^ up_to >> _ONE) != 0)
+            one = _root(runs, last - (unlike & corner & ~last))
+            another = _root(runs, other - (unlike & corner & ~other))
+            another = another if corner >= unlike else one
+            runs[max(one, another), _PARENT] = min(one, another)
+    runs[last + _ONE, _START] = 64 * len(words)
+    return int(last) + 1
+
+
+@kernel
+def _filter(runs: np.ndarray, count: int, min_region: float, max_hole: float, stride: int, mask: np.ndarray) -> None:
+    regions = np.uint64(0)
+    for run in range(count):
+        root = runs[run, _PARENT] = runs[runs[run, _PARENT], _PARENT]
+        runs[run, _AREA], runs[regions, _REGIONS] = 0, run
+        runs[root, _AREA] += runs[run + 1, _START] - runs[run, _START]
+        regions += np.uint64(root == run)
+
+    # The run before a region's first belongs to what surrounds it. Small skin joins that, and so do its own holes.
+    for index in range(1, int(regions)):
+        root = runs[index, _REGIONS]
+        around = runs[runs[root - 1, _PARENT], _PARENT]
+        if runs[root, _AREA] < min_region if root & 1 else around & 1 == 0:
+            runs[root, _PARENT] = around
+            runs[around, _AREA] += runs[root, _AREA]
+
+    ends = np.uint64(0)  # of the stretches to paint, which take the place of the runs' starts
+    for run in range(1, count):
+        root = runs[runs[run, _PARENT], _PARENT]
+        painted = np.uint64((root & 1 == 1) | (root != 0) & (runs[root, _AREA] < max_hole))
+        runs[ends, _START] = runs[run, _START]
+        ends += painted ^ ends & _ONE
+    for end in range(0, int(ends), 2):
+        y, left = divmod(int(runs[end, _START]), stride)
+        stretch = mask[y - 1, left : left + runs[end + 1, _START] - runs[end, _START]]
+        for x in range(len(stretch)):
+            stretch[x] = 255

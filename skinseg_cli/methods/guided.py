@@ -30,7 +30,7 @@ class Guided:
         self._say = (config.colour_weight * STEPS_PER_NAT * log_odds).round().clip(-127, 127).astype(np.int8)
         ramp = math.ceil(STEPS_PER_NAT * SOLID_AT) * finisher.soft
         self._doubt = (EVIDENCE_ZERO - int(self._say[-1]) - ramp, EVIDENCE_ZERO - int(self._say[0]) + ramp)
-        self._colour = np.zeros(self._tracker.evidence.size, np.int8)
+        self._colour: np.ndarray = np.zeros(self._tracker.evidence.size, np.int8)
         self._evidence: np.ndarray | None = None
         self._redraw = False
         self._certainty = 1.0

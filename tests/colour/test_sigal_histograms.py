@@ -73,7 +73,7 @@ def test_the_prior_keeps_its_mass_and_its_mean_colour_in_hsv():
 
 def test_smoothing_by_hand():
     """A neighbour weighs exp(-1 / (2 × 0.45²)) = 0.0847 of the centre, so each axis keeps 1 / 1.1693 in place."""
-    histogram = Histogram()
+    histogram = Histogram(np.zeros(64**3, np.float32))
     histogram.adapt(reference.bins_of(np.full((1, 3), 0.5)), 1, smooth=True)
     assert len(histogram.occupied) == 27
     assert histogram.density.reshape(reference.SHAPE)[32, 32, 31:34] == pytest.approx([0.053, 0.6255, 0.053], abs=1e-4)
@@ -82,7 +82,7 @@ def test_smoothing_by_hand():
 @settings(max_examples=10)
 @given(SEEDS, st.floats(0, 1), st.booleans())
 def test_adaptation_is_eq_13(seed, a, smooth):
-    random, ours, plain = np.random.default_rng(seed), Histogram(), None
+    random, ours, plain = np.random.default_rng(seed), Histogram(np.zeros(64**3, np.float32)), None
     for _ in range(3):
         bins = reference.bins_of(random.normal(random.integers(0, 3, 3) / 2, 0.03, (200, 3)))  # at the ends too
         ours.adapt(bins, a, smooth=smooth)
@@ -113,8 +113,8 @@ def test_the_tracker_agrees_with_the_plain_reading_through_learning_and_tracking
         assert ours.learn(picture, LABELS)
         plain.learn(hsv[LABELS == 255], hsv[LABELS == 0])
         assert ours.parameters[:6] == pytest.approx(plain.states[-1], abs=0.002)
-        assert ours.skin.density @ CENTRES == pytest.approx(plain.skin @ CENTRES, abs=0.5 / 64)
-        assert np.abs(ours.background.density - plain.background).max() < 1e-6
+        assert ours.histograms.skin.density @ CENTRES == pytest.approx(plain.skin @ CENTRES, abs=0.5 / 64)
+        assert np.abs(ours.histograms.background.density - plain.background).max() < 1e-6
 
 
 def test_prediction_puts_the_histogram_where_the_next_frames_skin_is():
@@ -123,16 +123,16 @@ def test_prediction_puts_the_histogram_where_the_next_frames_skin_is():
         *past, following = swaying_light(20)
         for rgb in past:
             tracker.learn(Picture.from_rgb(rgb), LABELS)
-        expected = tracker.skin.density @ CENTRES
+        expected = tracker.histograms.skin.density @ CENTRES
         return np.linalg.norm(expected - reference.to_hsv(following)[LABELS == 255].mean(0))
 
     assert miss(prediction=True) < miss(prediction=False) / 4
 
 
-def test_the_locus_keeps_impossible_colours_out_of_the_skin_histogram():
-    rgb = np.zeros((60, 50, 3), np.uint8)
-    rgb[:10], rgb[10:20] = (200, 140, 115), (40, 200, 60)
-    for locus, green_is_skin in [(False, True), (True, False)]:
+def test_the_locus_keeps_impossible_colours_out_of_the_skin_histogram_unless_the_lamp_is_coloured():
+    for locus, green_rows, green_is_skin in [(False, 2, True), (True, 2, False), (True, 10, True)]:
+        rgb = np.zeros((60, 50, 3), np.uint8)
+        rgb[:20], rgb[10 : 10 + green_rows] = (200, 140, 115), (40, 200, 60)
         tracker = ColourTracker(Config(locus=locus), load_prior(), 0.68)
         tracker.learn(Picture.from_rgb(rgb), LABELS)
         marked = classify(Picture.from_rgb(rgb), tracker.evidence, hsv=True)[[0, 10, 20], 0] >= 128

@@ -21,7 +21,7 @@ def filtered_by_opencv(skin, min_region, max_hole):
 
 
 @settings(max_examples=400)
-@given(SEEDS, SIDES, SIDES)
+@given(SEEDS, SIDES, SIDES | st.sampled_from([63, 64, 65, 128]))  # rows are packed 64 pixels to a word
 def test_the_filters_match_opencv(seed, height, width):
     random = np.random.default_rng(seed)
     min_region, max_hole = 10 ** random.uniform(-3.5, 0, 2)
