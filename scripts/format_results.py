@@ -21,6 +21,7 @@ SCENES = ("arm_wrestling", "asl_book", "carphone", "stage_speaker_cuts")
 WIDTH, HEIGHT = 480, 320
 PLAIN = f"scale={WIDTH}:{HEIGHT}:out_color_matrix=bt601,format=yuv420p,setsar=1,setparams=colorspace=smpte170m"
 HDR = "format=gbrp,zscale=tin=bt709:pin=bt709:min=gbr:rin=full:t={}:p=bt2020:m=bt2020nc:r=tv:npl={},format=yuv420p10"
+WEAVE = "split[a][b];[b]tpad=start=1:start_mode=clone[c];[a][c]blend=all_expr='if(mod(Y,2),B,A)':shortest=1"
 # The filter that follows the plain version, and the width that labels then need.
 WAYS = {
     "Plain: BT.601, limited range": ("null", WIDTH),
@@ -31,10 +32,7 @@ WAYS = {
     "PQ": (HDR.format("smpte2084", 100), WIDTH),
     "Non-square pixels": (f"scale={WIDTH * 3 // 4}:{HEIGHT}", WIDTH * 3 // 4),
     "An odd size": (f"scale={WIDTH + 1}:{HEIGHT},format=yuv444p", WIDTH + 1),
-    "Interlaced": (
-        "split[a][b];[b]tpad=start=1:start_mode=clone[c];[a][c]blend=all_expr='if(mod(Y,2),B,A)':shortest=1",
-        WIDTH,
-    ),
+    "Interlaced": (WEAVE, WIDTH),
     "Rotated and mirrored": ("transpose=cclock_flip", WIDTH),
     "Grey": ("format=gray", WIDTH),
 }

@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from skinseg_cli.engine.cores import forgo_thread_pools, keep_freed_memory
+from skinseg_cli.engine.cores import forgo_thread_pools
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.signals import Stopped, stop_on_signals
 
@@ -36,7 +36,6 @@ def skinseg() -> None:
 
 def main() -> None:
     forgo_thread_pools()
-    keep_freed_memory()
     gc.set_threshold(100_000)  # at the default, importing Numba sets off hundreds of fruitless collections
     try:
         with stop_on_signals():

@@ -1,9 +1,7 @@
-"""How the machine's cores are shared among videos."""
+"""How a process uses the machine: its share of the cores, and its memory."""
 
-import ctypes
 import math
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,11 +15,11 @@ def forgo_thread_pools() -> None:
 
 
 def keep_freed_memory() -> None:
-    """glibc would return each frame's arrays to the system, and fault them in again for the next frame."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        trim_threshold, mmap_threshold = -1, -3
-        mallopt(trim_threshold, 64 << 20)
-        mallopt(mmap_threshold, 32 << 20)
+    """glibc would hand each picture's memory back to the system, and fault it in again for the next.
+
+    It keeps twice the largest block that it has seen freed, up to 32 MB: see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    bytes(30_000_000)
 
 
 def usable_cores() -> int:

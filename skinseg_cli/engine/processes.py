@@ -93,7 +93,6 @@ def _serve(pipe: Connection, function: Callable[[Any], Any], share: int) -> None
     with suppress(Stopped, EOFError, OSError), stop_on_signals():
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         cores.set_share(share)
-        cores.keep_freed_memory()
         compiling.setLevel(logging.INFO)
         compiling.addHandler(_Forward(pipe))
         while True:

@@ -40,6 +40,7 @@ class Run:
         soft: bool = False,
         roi: Region | None = None,
     ) -> None:
+        cores.keep_freed_memory()
         self.threads = threads or cores.share()
         with ExitStack() as stages:
             self.decoding = stages.enter_context(

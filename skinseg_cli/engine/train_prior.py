@@ -9,7 +9,7 @@ import numpy as np
 
 from skinseg_cli.colour.prior import BINS, Prior, save_prior
 from skinseg_cli.colour.prior_training import FOLDS, Roc, count_colours, fit_prior
-from skinseg_cli.engine.cores import usable_cores
+from skinseg_cli.engine.cores import keep_freed_memory, usable_cores
 from skinseg_cli.engine.examples import Example
 from skinseg_cli.engine.plotted import check_output_and_plot
 from skinseg_cli.errors import SkinsegError
@@ -41,7 +41,7 @@ def _count_folds(examples: list[Example], advance: Callable[[int], object]) -> n
     """Pictures with skin are dealt to the folds apart from those without, so that two are enough to hold one out."""
     folds = np.zeros((FOLDS, 2, BINS, BINS, BINS))
     dealt = [0, 0]
-    _keep_freed_memory()
+    keep_freed_memory()
     pool = ThreadPoolExecutor(min(usable_cores(), MAX_THREADS))
     try:
         for first in range(0, len(examples), BATCH):
@@ -57,14 +57,6 @@ def _count_folds(examples: list[Example], advance: Callable[[int], object]) -> n
             masks = ", ".join(sorted({str(mask.parent) for _, mask in examples if mask}))
             raise SkinsegError(f"{masks}: too few masks mark {name}; two are needed, so that one can be held out")
     return folds
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each picture's memory back to the system, and faulting it in again takes a quarter of the run.
-
-    It keeps twice the largest block that it has seen freed, up to 32 MB: see M_MMAP_THRESHOLD in mallopt(3).
-    """
-    np.empty(30_000_000, np.uint8)
 
 
 def _count(example: Example) -> np.ndarray:

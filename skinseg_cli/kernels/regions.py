@@ -95,8 +95,7 @@ def _join_runs(words: np.ndarray, row_words: int, runs: np.ndarray) -> int:
         edges = bits ^ (bits << _ONE | carried)
         carried, before = bits >> np.uint64(63), last
         words[word, _EDGES], words[word, _RUNS_BEFORE] = edges, before
-        above, edges_above = words[word - row_words, _BITS], words[word - row_words, _EDGES]
-        before_above = words[word - row_words, _RUNS_BEFORE]
+        edges_above, before_above = words[word - row_words, _EDGES], words[word - row_words, _RUNS_BEFORE]
         places = edges | edges_above
         while places:
             up_to = places ^ (places - _ONE)
