@@ -30,8 +30,8 @@ class Pace(NamedTuple):
 
 
 PACES = {
-    "fast": Pace("small", 288, 24, 14.0, 0.12),
-    "balanced": Pace("small", 352, 12, 6.0, 0.21),
+    "fast": Pace("small", 288, 24, 10.0, 0.1),
+    "balanced": Pace("small", 352, 12, 9.0, 0.2),
     "best": Pace("large", 416, 1, 0.0, 1.0),
 }
 

@@ -13,6 +13,7 @@ from skinseg_cli.records import Picture
 _EXPOSURE, _MAX_GAIN = 110.0, 4.0  # thumbnails are brought to one mean level, so that a fade is not taken for motion
 _SAVED_KEYS = 6.0  # how many unused key frames a quiet spell can save for a busy one
 _SPECK = 20  # cells
+_THIN, _ZOOM_IN, _THICK, _ZOOM_OUT = 2.3, 1.27, 3.5, 0.78
 # How the carried answer's variance grows between key frames, in units of a fresh one's.
 _DRIFT, _DOUBT_PER_LEVEL, _DOUBT_IF_MOVED = 0.03, 1.0, 0.5
 # The answer holds still until its logit or the picture under it moves by this much. Without that, each key frame
@@ -42,18 +43,22 @@ class Follower:
         self._keys_in_hand = min(self._keys_in_hand + self._pace.key_share, _SAVED_KEYS)
         if cut or self._key is None:
             self._held[:], self._variance[:] = np.inf, 1
-            logits = self._take_key(thumbnail, self._look(picture))
+            logits = self._look(picture, 1.0)
+            if (zoom := _zoom_for(logits)) > 1:
+                logits = self._look(picture, zoom)
+            self._take_key(thumbnail, logits)
         else:
             carried = self._key.carry(thumbnail, search=self._motion)
             logits = carried.logits
             if self._key_is_due(carried):
-                fresh = self._look(picture)
-                logits = self._take_key(thumbnail, self._blend(fresh, carried, self._key.vectors))
+                logits = self._blend(self._look(picture, _zoom_for(logits)), carried, self._key.vectors)
+                self._take_key(thumbnail, logits)
         moved = hold(logits, thumbnail, self._held, self._held_levels, _HOLD)
         return Hint(self._held.copy(), moved, self._age)
 
-    def _look(self, picture: Picture) -> np.ndarray:
-        return find_skin(picture, self._pace.network, self._size, self._threads)
+    def _look(self, picture: Picture, zoom: float) -> np.ndarray:
+        size = input_size(picture, zoom * self._pace.guide_size)
+        return cv2.resize(find_skin(picture, self._pace.network, size, self._threads), self._held.shape[::-1])
 
     def _thumbnail(self, picture: Picture) -> np.ndarray:
         small = resized_plane(picture, 0, (self._size[0] // 2, self._size[1] // 2))
@@ -73,10 +78,19 @@ class Follower:
         self._variance = variance / (variance + 1)
         return carried.logits + cv2.resize(self._variance, fresh.shape[::-1]) * (fresh - carried.logits)
 
-    def _take_key(self, thumbnail: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    def _take_key(self, thumbnail: np.ndarray, logits: np.ndarray) -> None:
         self._key = KeyFrame(thumbnail, logits)
         self._age, self._keys_in_hand = 0, max(self._keys_in_hand - 1, 0)
-        return logits
+
+
+def _zoom_for(logits: np.ndarray) -> float:
+    """The network sees small skin better enlarged, and a close-up better reduced, which also pays for the former."""
+    skin = (logits > 0).view(np.uint8)
+    area = cv2.countNonZero(skin)
+    if not area:
+        return 1.0
+    thickness = area / max(area - cv2.countNonZero(cv2.erode(skin, np.ones((3, 3), np.uint8))), 1)  # over the outline
+    return _ZOOM_IN if thickness < _THIN else _ZOOM_OUT if thickness > _THICK else 1.0
 
 
 def _change(carried: Carried) -> float:

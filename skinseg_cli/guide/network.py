@@ -14,13 +14,14 @@ from skinseg_cli.records import Picture
 WEIGHTS = Path(__file__).parents[1] / "data"
 STRIDE = 4  # input pixels to a logit, each way
 SURE = 6.0  # logits are clipped here
+_SURE_SOMEWHERE, _SHORTFALL_WEIGHT = 4.4, 1.5
 _SIDE_UNIT = 32
 _MAX_ENLARGEMENT = 2.0
 _MAX_THREADS = 4  # more do not help so small a network
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
 
 
-def input_size(picture: Picture, guide_size: int) -> tuple[int, int]:
+def input_size(picture: Picture, guide_size: float) -> tuple[int, int]:
     """A width and height that show the picture undistorted, in about as many pixels as a square of `guide_size`."""
     side = min(guide_size, _MAX_ENLARGEMENT * math.sqrt(picture.width * picture.height))
     stretch = min(max(math.sqrt(picture.width * picture.pixel_aspect / picture.height), 1 / 4), 4)
@@ -42,7 +43,10 @@ def find_skin(picture: Picture, network: str, size: tuple[int, int], threads: in
     shift = picture.chroma_shift
     second, third = (resized_plane(picture, index, (size[0] >> shift, size[1] >> shift)) for index in (1, 2))
     rgbx = to_rgbx(Picture((resized_plane(picture, 0, size), second, third), *size, picture.encoding, shift))
-    return _session(network, threads).run(None, {"rgbx": rgbx[None]})[0][0, 0].clip(-SURE, SURE)
+    logits = _session(network, threads).run(None, {"rgbx": rgbx[None]})[0][0, 0].clip(-SURE, SURE)
+    # Real skin is sure somewhere. Fur, bricks and wood get lukewarm answers, which count for less when alone.
+    shortfall = max(_SURE_SOMEWHERE - float(cv2.blur(logits, (3, 3)).max()), 0)
+    return np.maximum(logits - _SHORTFALL_WEIGHT * shortfall, -SURE)
 
 
 def providers() -> list[str]:
