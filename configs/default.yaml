@@ -37,7 +37,7 @@ max_hole: 0.0002
 
 # fast, balanced or best: a preset for the next five, where they are null (docs/guided.md).
 quality: balanced
-# small, or large: more accurate, and three times slower.
+# small; large, which is three times slower; or both, which is the most accurate.
 network: null
 # The guide sees about as many pixels as a square of this side, 64 to 1536.
 guide_size: null

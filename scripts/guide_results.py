@@ -31,7 +31,7 @@ PARTS = {
     "The guide only after cuts": {"key_interval": 1000, "key_share": 0.0},
     "Key frames by count, one in five": {"key_interval": 5, "key_share": 0.0},
     EVERY_FRAME: {"key_interval": 1},
-    "The large network": {"network": "large"},
+    "Both networks": {"network": "both"},
     "No motion": {"motion": False},
     "No colour": {"colour_weight": 0.0},
     "No adaptation": {"a_fg": 0.0, "a_bg": 0.0},

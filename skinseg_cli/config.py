@@ -32,7 +32,7 @@ class Pace(NamedTuple):
 PACES = {
     "fast": Pace("small", 288, 24, 10.0, 0.1),
     "balanced": Pace("small", 352, 12, 9.0, 0.2),
-    "best": Pace("large", 416, 1, 0.0, 1.0),
+    "best": Pace("both", 432, 1, 0.0, 1.0),
 }
 
 
@@ -53,7 +53,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     rotation: Switch = True
     locus: Annotated[bool | None, Meta(description="true or false")] = None
     quality: Annotated[Literal["fast", "balanced", "best"], Meta(description="fast, balanced or best")] = "balanced"
-    network: Annotated[Literal["small", "large"] | None, Meta(description="small or large")] = None
+    network: Annotated[Literal["small", "large", "both"] | None, Meta(description="small, large or both")] = None
     guide_size: Annotated[Annotated[int, Meta(ge=64, le=1536)] | None, Meta(description="64 to 1536")] = None
     key_interval: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="1 to 1000")] = None
     key_change: Annotated[Annotated[float, Meta(ge=0, le=1000)] | None, Meta(description="0 to 1000")] = None

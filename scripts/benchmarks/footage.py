@@ -45,7 +45,7 @@ class Footage:
         sources = sorted(self._test.glob(pattern))[: max(frames // 60, 1)]
         raw = ["-f", "rawvideo", "-pix_fmt", "yuv420p", "-s", f"{width}x{height}", "-r", "30000/1001", "-i", "-"]
         partial = path.with_stem("partial")
-        command = [*FFMPEG, *raw, "-vf", filters.format(size=f"{width}:{height}"), *codec, partial]
+        command = [*FFMPEG, "-v", "fatal", *raw, "-vf", filters.format(size=f"{width}:{height}"), *codec, partial]
         with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
             for number, source in enumerate(sources):
                 for frame in itertools.islice(_looped(source), len(range(number, frames, len(sources)))):

@@ -29,7 +29,9 @@ class Hint(NamedTuple):
 
 class Follower:
     def __init__(self, config: Config, first: Picture, threads: int) -> None:
-        self._pace, self._motion, self._threads = config.pace, config.motion, threads
+        self._pace, self._motion = config.pace, config.motion
+        # The codecs need half the cores, unless the guide runs so often that they mostly wait for it.
+        self._threads = threads if self._pace.key_interval == 1 else max(threads // 2, 1)
         self._size = input_size(first, self._pace.guide_size)
         rows, columns = self._size[1] // STRIDE, self._size[0] // STRIDE
         self._held, self._held_levels = np.zeros((2, rows, columns), np.float32)

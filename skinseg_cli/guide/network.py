@@ -43,6 +43,12 @@ def find_skin(picture: Picture, network: str, size: tuple[int, int], threads: in
     shift = picture.chroma_shift
     second, third = (resized_plane(picture, index, (size[0] >> shift, size[1] >> shift)) for index in (1, 2))
     rgbx = to_rgbx(Picture((resized_plane(picture, 0, size), second, third), *size, picture.encoding, shift))
+    if network == "both":  # they make different mistakes
+        return (_ask("small", rgbx, threads) + _ask("large", rgbx, threads)) / 2
+    return _ask(network, rgbx, threads)
+
+
+def _ask(network: str, rgbx: np.ndarray, threads: int) -> np.ndarray:
     logits = _session(network, threads).run(None, {"rgbx": rgbx[None]})[0][0, 0].clip(-SURE, SURE)
     # Real skin is sure somewhere. Fur, bricks and wood get lukewarm answers, which count for less when alone.
     shortfall = max(_SURE_SOMEWHERE - float(cv2.blur(logits, (3, 3)).max()), 0)
@@ -58,7 +64,7 @@ def providers() -> list[str]:
 @cache
 def _session(network: str, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(max(threads // 2, 1), _MAX_THREADS)  # the codecs need the other cores
+    options.intra_op_num_threads = min(threads, _MAX_THREADS)
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(WEIGHTS / f"guide-{network}.onnx", options, providers())
