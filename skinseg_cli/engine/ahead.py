@@ -35,6 +35,11 @@ class Ahead(Generic[Item]):
         self._thread.start()
         atexit.register(self.close)  # a caller may exit while it still holds an unfinished run
 
+    def deepen(self) -> None:
+        """Let it run twice as far ahead, which evens out bursts of work, where items are small enough to keep."""
+        for _ in range(_DEPTH):
+            self._room.put(None)
+
     def _produce(self, items: Generator[Item, None, None]) -> None:
         try:
             with closing(items):

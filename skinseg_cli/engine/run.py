@@ -59,6 +59,9 @@ class Run:
             self._observer_of = [distinct.index(view) for view in views]
             self.observing = stages.enter_context(Ahead(_observe(decoded, distinct, self.threads), "guide"))
             stages.callback(self.decoding.stop)
+            if self.info.width * self.info.height < _GROUP_PIXELS:
+                self.decoding.deepen()
+                self.observing.deepen()
             self._stages = stages.pop_all()
 
     def groups(self) -> Generator[list[Segmented], None, None]:

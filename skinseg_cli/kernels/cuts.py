@@ -35,18 +35,21 @@ def _sketch(
 ) -> None:
     for row in range(_ROWS * _PROBES):
         y = (2 * row + 1) * height // (2 * _ROWS * _PROBES)
-        for column in range(_COLUMNS * _PROBES):
-            x = (2 * column + 1) * width // (2 * _COLUMNS * _PROBES)
-            cell = row // _PROBES * _COLUMNS + column // _PROBES
-            cells[0, cell] += first[y, x]
-            cells[1, cell] += second[y >> shift, x >> shift]
-            cells[2, cell] += third[y >> shift, x >> shift]
+        for column in range(_COLUMNS):
+            a = b = c = 0
+            for probe in range(column * _PROBES, (column + 1) * _PROBES):
+                x = (2 * probe + 1) * width // (2 * _COLUMNS * _PROBES)
+                a, b, c = a + first[y, x], b + second[y >> shift, x >> shift], c + third[y >> shift, x >> shift]
+            cell = row // _PROBES * _COLUMNS + column
+            cells[0, cell] += a
+            cells[1, cell] += b
+            cells[2, cell] += c
     count = _ROWS * _COLUMNS
     for cell in range(count):
-        a, b, c = cells[0, cell] / _PROBES**2, cells[1, cell] / _PROBES**2, cells[2, cell] / _PROBES**2
-        red = matrix[0, 0] * a + matrix[0, 1] * b + matrix[0, 2] * c
-        green = matrix[1, 0] * a + matrix[1, 1] * b + matrix[1, 2] * c
-        blue = matrix[2, 0] * a + matrix[2, 1] * b + matrix[2, 2] * c
+        u, v, w = cells[0, cell] / _PROBES**2, cells[1, cell] / _PROBES**2, cells[2, cell] / _PROBES**2
+        red = matrix[0, 0] * u + matrix[0, 1] * v + matrix[0, 2] * w
+        green = matrix[1, 0] * u + matrix[1, 1] * v + matrix[1, 2] * w
+        blue = matrix[2, 0] * u + matrix[2, 1] * v + matrix[2, 2] * w
         cells[0, cell], cells[1, cell], cells[2, cell] = green, (red - green) / 2, (blue - green) / 2
     for channel in range(3):
         total = squares = 0.0
