@@ -41,7 +41,8 @@ quality: balanced
 network: null
 # The guide sees about as many pixels as a square of this side, 64 to 1536.
 guide_size: null
-# The most frames from one key frame to the next. 1 runs the guide on every frame.
+# The most frames from one key frame to the next, unless the picture is still.
+# 1 runs the guide on every frame that has changed.
 key_interval: null
 # A key frame comes sooner once this much change, in grey levels, is not explained by motion...
 key_change: null

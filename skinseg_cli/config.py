@@ -31,7 +31,7 @@ class Pace(NamedTuple):
 
 PACES = {
     "fast": Pace("small", 288, 24, 10.0, 0.1),
-    "balanced": Pace("small", 352, 12, 9.0, 0.2),
+    "balanced": Pace("small", 352, 12, 9.0, 0.18),
     "best": Pace("both", 432, 1, 0.0, 1.0),
 }
 

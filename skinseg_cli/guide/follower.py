@@ -8,17 +8,19 @@ import numpy as np
 from skinseg_cli.config import Config
 from skinseg_cli.guide.network import STRIDE, SURE, find_skin, input_size, resized_plane
 from skinseg_cli.kernels.flow import MARGIN, Carried, KeyFrame, hold
+from skinseg_cli.kernels.pixels import halved
 from skinseg_cli.records import Picture
 
 _EXPOSURE, _MAX_GAIN = 110.0, 4.0  # thumbnails are brought to one mean level, so that a fade is not taken for motion
 _SAVED_KEYS = 6.0  # how many unused key frames a quiet spell can save for a busy one
+_MAX_NOISE = 2.0  # levels, in a block's mean
 _SPECK = 20  # cells
 _THIN, _ZOOM_IN, _THICK, _ZOOM_OUT = 2.3, 1.27, 3.5, 0.78
 # How the carried answer's variance grows between key frames, in units of a fresh one's.
 _DRIFT, _DOUBT_PER_LEVEL, _DOUBT_IF_MOVED = 0.03, 1.0, 0.5
-# The answer holds still until its logit or the picture under it moves by this much. Without that, each key frame
-# would nudge the mask, and the nudges would show in the skin's mean colour as a heartbeat.
-_HOLD = (1.0, 8.0, SURE - 1)
+# Key frames that nudged the mask would show in the skin's mean colour as a heartbeat. So nothing is done while the
+# picture is still, and otherwise a cell holds until its logit or its level moves by this much.
+_HOLD = (1.25, 11.0, SURE - 1)
 
 
 class Hint(NamedTuple):
@@ -49,6 +51,8 @@ class Follower:
             if (zoom := _zoom_for(logits)) > 1:
                 logits = self._look(picture, zoom)
             self._take_key(thumbnail, logits)
+        elif _differ_only_by_noise(_block_levels(thumbnail), self._key_levels):
+            logits = self._key.logits
         else:
             carried = self._key.carry(thumbnail, search=self._motion)
             logits = carried.logits
@@ -71,7 +75,7 @@ class Follower:
         """When it has been long, or when motion no longer explains the picture and the budget allows."""
         if self._age >= self._pace.key_interval:
             return True
-        return self._keys_in_hand >= 1 and _change(carried) > self._pace.key_change
+        return self._keys_in_hand >= 1 and _change(carried, self._keys_in_hand) > self._pace.key_change
 
     def _blend(self, fresh: np.ndarray, carried: Carried, vectors: np.ndarray) -> np.ndarray:
         """A Kalman filter for each block: where the picture matches the last key frame's, the answers average."""
@@ -81,8 +85,19 @@ class Follower:
         return carried.logits + cv2.resize(self._variance, fresh.shape[::-1]) * (fresh - carried.logits)
 
     def _take_key(self, thumbnail: np.ndarray, logits: np.ndarray) -> None:
-        self._key = KeyFrame(thumbnail, logits)
+        self._key, self._key_levels = KeyFrame(thumbnail, logits), _block_levels(thumbnail)
         self._age, self._keys_in_hand = 0, max(self._keys_in_hand - 1, 0)
+
+
+def _block_levels(thumbnail: np.ndarray) -> np.ndarray:
+    width = thumbnail.shape[1]
+    return halved(halved(thumbnail, width), width // 2)
+
+
+def _differ_only_by_noise(one: np.ndarray, other: np.ndarray) -> bool:
+    """The largest of many thousand normal errors stays under seven times their mean; rounding adds a little."""
+    mean = cv2.norm(one, other, cv2.NORM_L1) / one.size
+    return mean < _MAX_NOISE and cv2.norm(one, other, cv2.NORM_INF) <= 7 * mean + 3
 
 
 def _zoom_for(logits: np.ndarray) -> float:
@@ -95,11 +110,11 @@ def _zoom_for(logits: np.ndarray) -> float:
     return _ZOOM_IN if thickness < _THIN else _ZOOM_OUT if thickness > _THICK else 1.0
 
 
-def _change(carried: Carried) -> float:
+def _change(carried: Carried, keys_in_hand: float) -> float:
     """How stale the answer is. Errors arise at the skin's edge, so small hands go stale sooner than a large face.
 
-    Change elsewhere counts too: a hand may be coming in.
+    Change elsewhere may be a hand coming in. It counts the more, the quieter the scene has been.
     """
     elsewhere = carried.mismatch_overall / 2
     at_risk = carried.mismatch_in_doubt + elsewhere * (carried.doubtful_cells + _SPECK)
-    return at_risk / (carried.skin_cells + _SPECK) + elsewhere / 2
+    return at_risk / (carried.skin_cells + _SPECK) + elsewhere * keys_in_hand**2 / (2 * _SAVED_KEYS)

@@ -33,7 +33,7 @@ class KeyFrame:
         if thumbnail.shape != (2 * rows + 2 * MARGIN, 2 * columns + 2 * MARGIN):
             raise ValueError(f"a thumbnail of {thumbnail.shape} for logits of {logits.shape}")
         self._shape, self._strips = thumbnail.shape, _strips(thumbnail, 1)
-        self._logits = self._last = logits
+        self.logits = self._last = logits
         self.vectors = np.zeros((rows // 2, columns // 2, 2), np.int64)
 
     def carry(self, thumbnail: np.ndarray, *, search: bool) -> Carried:
@@ -43,9 +43,9 @@ class KeyFrame:
         rows, columns, _ = self.vectors.shape
         near, mismatch = np.zeros((rows + 2, columns + 2), np.bool_), np.empty((rows, columns), np.float32)
         if search:
-            _mark_skin(self._logits, self._last, near)
-        self._last = self._logits.copy()
-        totals = _carry(self._strips, _strips(thumbnail, 4), self._logits, near, self.vectors, self._last, mismatch)
+            _mark_skin(self.logits, self._last, near)
+        self._last = self.logits.copy()
+        totals = _carry(self._strips, _strips(thumbnail, 4), self.logits, near, self.vectors, self._last, mismatch)
         return Carried(self._last, mismatch, *totals)
 
 
@@ -84,7 +84,7 @@ def _difference(key: np.ndarray, key_x: int, key_y: int, now: np.ndarray, strip:
 @kernel
 def _vertex(before: int, at: int, after: int) -> float:
     """Where a V through three neighbouring sums has its point; a slight lean is noise."""
-    lean = (before - after) / (2 * (max(before, after) - at) + _NOISE / 4)
+    lean = (before - after) / (2 * (max(before, after) - at) + at / 2 + _NOISE / 8)
     return min(max(lean, -0.5), 0.5) if abs(lean) > 0.12 and max(before, after) > at else 0.0
 
 
@@ -104,7 +104,7 @@ def _search(key: np.ndarray, now: np.ndarray, vectors: np.ndarray, row: int, col
     rows, columns, _ = vectors.shape
     y, x = 4 * row, 4 * column
     to_y, to_x, from_y, from_x = y, x, y + vectors[row, column, 0], x + vectors[row, column, 1]
-    cost, centre_y, centre_x = best, -1, -1
+    cost, centre_y, centre_x = best - min(best // 5, _NOISE // 2), -1, -1  # in noise, a slightly better match is luck
     for trial in range(-1, 4 + 4 * _MAX_STEPS):
         side = trial & 3 if trial >= 0 else 4
         step_y, step_x = (side == 0) - (side == 1), (side == 2) - (side == 3)

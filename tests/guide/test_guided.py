@@ -23,6 +23,10 @@ def run(pictures, **settings):
     return [segmenter.segment(np.ascontiguousarray(picture)) for picture in pictures]
 
 
+def keys_of(pictures, **settings):
+    return [result.frame for result in run(pictures, **settings) if result.metrics.key_age == 0]
+
+
 def f1(mask, label=LABEL):
     return 2 * (mask[label == 255] > 0).sum() / ((mask[label != 128] > 0).sum() + (label == 255).sum())
 
@@ -67,10 +71,10 @@ def test_the_mask_keeps_up_between_key_frames_and_only_by_motion(face):
 
 def test_key_frames_come_with_change_and_within_their_budget(face):
     rng, pace = np.random.default_rng(0), PACES["balanced"]
-    grainy = [cv2.add(face, rng.integers(-70, 71, face.shape, np.int8), dtype=cv2.CV_8U) for _ in range(60)]
-    still, busy = (sum(result.metrics.key_age == 0 for result in run(clip)) for clip in ([face] * 60, grainy))
-    assert still == np.ceil(60 / pace.key_interval)
-    assert still < busy <= 60 * pace.key_share + 7  # six are in hand at the start
+    grainy = [(face + rng.integers(-35, 36, (*face.shape[:2], 1))).clip(0, 255).astype(np.uint8) for _ in range(60)]
+    assert 60 * pace.key_share < len(keys_of(grainy)) <= 60 * pace.key_share + 7  # six are in hand at the start
+    assert keys_of(grainy, key_change=1000) == list(range(0, 60, pace.key_interval))
+    assert keys_of([face] * 30) == [0]
 
 
 def spectrum(signal, rate=30):
@@ -83,14 +87,15 @@ def spectrum(signal, rate=30):
 def still_face(face, pulse, frames=300):
     """Twenty seconds would be usual; ten keep the test quick."""
     rng, skin = np.random.default_rng(0), (LABEL > 0)[..., None] * np.float32([0, 1, 0])
-    noise = rng.normal(0, 2, (len(face) + frames, *face.shape[1:])).astype(np.float32)
+    noise = rng.normal(0, 4, (len(face) + frames, *face.shape[1:])).astype(np.float32)
     for number in range(frames):
         beat = np.float32(pulse * np.sin(2 * np.pi * 68 / 60 * number / 30))
         yield (face + beat * skin + noise[rng.permutation(len(noise))[: len(face)]] + 0.5).clip(0, 255).astype(np.uint8)
 
 
-def test_a_pulse_of_half_a_level_comes_through_as_under_a_fixed_mask(face):
-    results = run(still_face(face, 0.5))
+@pytest.mark.parametrize("quality", ["balanced", "best"])
+def test_a_pulse_of_half_a_level_comes_through_as_under_a_fixed_mask(face, quality):
+    results = run(still_face(face, 0.5), quality=quality)
     fixed = results[0].mask > 0
     ratios = []
     for green in ([r.metrics.mean_rgb[1] for r in results], [r.rgb()[..., 1][fixed].mean() for r in results]):
@@ -145,3 +150,13 @@ def test_a_gpu_provider_is_preferred_where_installed(monkeypatch):
     installed = ["AzureExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider"]
     monkeypatch.setattr(network.onnxruntime, "get_available_providers", lambda: installed)
     assert network.providers() == ["CUDAExecutionProvider", "CPUExecutionProvider"]
+
+
+def test_a_face_that_enters_a_quiet_scene_is_found_without_waiting_for_the_interval(face):
+    empty = np.full_like(face, 110)
+    x, y, width, height = cv2.boundingRect(LABEL)
+    entered = empty.copy()
+    entered[:height, :width] = face[y : y + height, x : x + width]
+    results = run([empty] * 30 + [entered], key_interval=100)
+    assert results[-1].metrics.key_age == 0
+    assert results[-1].mask.any()
