@@ -17,7 +17,7 @@ HEADLINE = {"DVD": 300, "1080p": 60}
 MAIN_METHODS = ("`static`", "`paper --init prior`", "default")
 OTHER_FORMATS = {
     "masks.mkv": ["-c:v", "libx264", "-preset", "ultrafast", "-qp", "0", "-pix_fmt", "gray"],
-    "masks.mov": ["-c:v", "prores", "-profile:v", "hq"],
+    "masks.mov": ["-c:v", "prores", "-profile:v", "3"],
     "masks.%04d.png": ["-pix_fmt", "gray"],
 }
 
