@@ -21,12 +21,13 @@ from skinseg_cli.engine.run import segment_frames
 from skinseg_cli.kernels.pixels import summarise
 from skinseg_cli.physics.confidence import MODELS_FILE, Cues, Logistic, Models
 from skinseg_cli.physics.meter import LightMeter
-from skinseg_cli.scoring.clips import find_clips
+from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.counts import Counts
 from skinseg_cli.video.images import read_mask
 from skinseg_cli.video.source import Source
 
 GOOD_F1 = 0.7
+MISALIGNED = "warm_08"  # its published labels lie beside the skin, so a right mask scores as a bad one
 RIDGE = 5.0  # on the weights of standardised cues
 # No better cue may lower the confidence. The match always counts: these clips never hand the mask to another
 # person or object of the same size, which only the match can notice.
@@ -41,10 +42,10 @@ METHODS = {
 Example = tuple[Cues, bool]  # a labelled frame's cues, and whether its mask is good
 
 
-def examples(folders: Iterable[Path]) -> dict[str, list[Example]]:
+def examples(clips: Iterable[Clip]) -> dict[str, list[Example]]:
     """For each method, the labelled frames with any mask. An empty mask has no confidence."""
     found = defaultdict(list)
-    for clip in find_clips(list(folders)):
+    for clip in clips:
         meters = [LightMeter() for _ in METHODS]
         for frame, segmentations in segment_frames(Source(clip.path), list(METHODS.values())):
             label = read_mask(clip.labels[frame.number]) if frame.number in clip.labels else None
@@ -94,16 +95,20 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         write_fitting_clips(data / "train", Path(folder))
-        fitting = examples([Path(folder)])
+        fitting = examples(find_clips([Path(folder)]))
     guided = fitting.pop("guided")
     models = Models(1, fit(guided), fit([frame for frames in fitting.values() for frame in frames]))
     MODELS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(models)) + b"\n")
     print(f"Fitted on {len(guided)} frames a method. Weights for {', '.join(Cues._fields)}:")
     print(f"  guided {models.guided.weights}\n  colour {models.colour.weights}\n")
 
-    tested = examples(data / "test" / name for name in ("real", "relit"))
+    clips = find_clips([data / "test" / name for name in ("real", "relit")])
+    sound, rest = (examples(clip for clip in clips if (clip.name == MISALIGNED) == wanted) for wanted in (False, True))
     header = ["Method", "Frames", "Bad", "AUC", "AUC of the match alone", "Mean confidence: good, bad"]
-    rows = ([f"`{method}`", *scores(models, frames)] for method, frames in tested.items())
+    header += [f"Bad, without `{MISALIGNED}`", "AUC, without it"]
+    rows = (
+        [f"`{name}`", *scores(models, sound[name] + rest[name]), *scores(models, sound[name])[1:3]] for name in METHODS
+    )
     replace_table(DOCS / "physics.md", "confidence", header, rows)
 
 

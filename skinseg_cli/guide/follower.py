@@ -46,7 +46,7 @@ class Follower:
         self._age += 1
         self._keys_in_hand = min(self._keys_in_hand + self._pace.key_share, _SAVED_KEYS)
         if cut or self._key is None:
-            self._held[:], self._variance[:] = np.inf, 1
+            self._key, self._held[:], self._variance[:] = None, np.inf, 1
             logits = self._look(picture, 1.0)
             if (zoom := _zoom_for(logits)) > 1:
                 logits = self._look(picture, zoom)
@@ -85,7 +85,7 @@ class Follower:
         return carried.logits + cv2.resize(self._variance, fresh.shape[::-1]) * (fresh - carried.logits)
 
     def _take_key(self, thumbnail: np.ndarray, logits: np.ndarray) -> None:
-        self._key, self._key_levels = KeyFrame(thumbnail, logits), _block_levels(thumbnail)
+        self._key, self._key_levels = KeyFrame(thumbnail, logits, self._key), _block_levels(thumbnail)
         self._age, self._keys_in_hand = 0, max(self._keys_in_hand - 1, 0)
 
 

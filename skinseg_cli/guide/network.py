@@ -33,6 +33,8 @@ def resized_plane(picture: Picture, index: int, size: tuple[int, int]) -> np.nda
     """Halve, then interpolate: nearly as smooth as averaging by area, and several times as fast."""
     shift = picture.chroma_shift if index else 0
     plane, width = picture.planes[index][: -(-picture.height >> shift)], -(-picture.width >> shift)
+    if not index and size[1] < len(plane) < 2 * size[1]:  # interpolation alone turns interlacing into stripes
+        return cv2.resize(cv2.GaussianBlur(plane[:, :width], (1, 3), 0), size)
     while width >= 2 * size[0] and len(plane) >= 2 * size[1]:
         plane, width = halved(plane, width), width // 2
     return cv2.resize(plane[:, :width], size)

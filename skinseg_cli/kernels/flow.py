@@ -28,13 +28,15 @@ class Carried(NamedTuple):
 class KeyFrame:
     """The guide's logits with their thumbnail, and each block's motion since."""
 
-    def __init__(self, thumbnail: np.ndarray, logits: np.ndarray) -> None:
+    def __init__(self, thumbnail: np.ndarray, logits: np.ndarray, previous: "KeyFrame | None" = None) -> None:
+        """Motion is expected to go on as it was under the shot's `previous` key frame."""
         rows, columns = logits.shape
         if thumbnail.shape != (2 * rows + 2 * MARGIN, 2 * columns + 2 * MARGIN):
             raise ValueError(f"a thumbnail of {thumbnail.shape} for logits of {logits.shape}")
         self._shape, self._strips = thumbnail.shape, _strips(thumbnail, 1)
         self.logits = self._last = logits
         self.vectors = np.zeros((rows // 2, columns // 2, 2), np.int64)
+        self._velocity: np.ndarray = previous._velocity if previous else self.vectors
 
     def carry(self, thumbnail: np.ndarray, *, search: bool) -> Carried:
         """Move the logits to the next frame's thumbnail. Without `search` they stay, and only mismatch is found."""
@@ -45,7 +47,9 @@ class KeyFrame:
         if search:
             _mark_skin(self.logits, self._last, near)
         self._last = self.logits.copy()
+        before, self.vectors = self.vectors, self.vectors + self._velocity
         totals = _carry(self._strips, _strips(thumbnail, 4), self.logits, near, self.vectors, self._last, mismatch)
+        self._velocity = self.vectors - before
         return Carried(self._last, mismatch, *totals)
 
 
@@ -100,7 +104,7 @@ def _mark_skin(key_logits: np.ndarray, last_logits: np.ndarray, near: np.ndarray
 
 @kernel
 def _search(key: np.ndarray, now: np.ndarray, vectors: np.ndarray, row: int, column: int, best: int) -> int:
-    """Try the block's last vector and its four neighbours', then walk downhill. Returns the best one's difference."""
+    """Try the block's predicted vector and its four neighbours', then walk downhill. Returns the best one's difference."""
     rows, columns, _ = vectors.shape
     y, x = 4 * row, 4 * column
     to_y, to_x, from_y, from_x = y, x, y + vectors[row, column, 0], x + vectors[row, column, 1]

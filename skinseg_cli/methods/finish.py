@@ -20,6 +20,7 @@ class Finisher:
     def __init__(self, config: Config, *, soft: bool) -> None:
         self._filter = RegionFilter(config.min_region, config.max_hole)
         self.soft, self._levels = soft, _matte_levels()
+        self._darkest = int(np.count_nonzero(self._levels == 0)) - 1  # the most evidence that is still black
 
     def mask(self, evidence: np.ndarray) -> np.ndarray:
         return self._filter(evidence)
@@ -31,5 +32,8 @@ class Finisher:
         import cv2
 
         sigma = max(_FEATHER * mask.size**0.5, 1.0)
-        side = 2 * round(2 * sigma) + 1
-        return cv2.GaussianBlur(cv2.LUT(agree_with(mask, evidence), self._levels), (side, side), sigma)
+        reach, matte = round(2 * sigma), agree_with(mask, evidence)
+        x, y, width, height = cv2.boundingRect(cv2.threshold(matte, self._darkest, 0, cv2.THRESH_TOZERO, matte)[1])
+        lit = matte[max(y - 2 * reach, 0) : y + height + 2 * reach, max(x - 2 * reach, 0) : x + width + 2 * reach]
+        lit[:] = cv2.GaussianBlur(cv2.LUT(lit, self._levels), (2 * reach + 1,) * 2, sigma)
+        return matte
