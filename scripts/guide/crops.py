@@ -34,6 +34,7 @@ SOURCES = {
     "no_skin/cardboard": (0.6, 0.3, 1.0),
     "no_skin/fire": (0.4, 0.6, 1.6),
 }
+OTHER_SOURCE = (5, 0.4, 1.5)
 
 
 @dataclass
@@ -65,7 +66,9 @@ class Crops:
         sources = np.array([example.source for example in examples])
         self.chances = np.array([2.0 if example.is_dark_skinned else 1.0 for example in examples])
         for source in set(sources):
-            self.chances[sources == source] *= SOURCES[source][0] / self.chances[sources == source].sum()
+            self.chances[sources == source] *= (
+                SOURCES.get(source, OTHER_SOURCE)[0] / self.chances[sources == source].sum()
+            )
         self.chances /= self.chances.sum()
         self.skinless = [example for example in examples if not len(example.skin_spots)]
 
@@ -98,7 +101,7 @@ def _view(rng: Generator, example: Example, side: int) -> tuple[np.ndarray, ...]
     """A random crop: its pixels, label and descriptions, and where it is not the picture's mirror image."""
     size, spots = np.array(example.skin.shape[::-1]), example.skin_spots
     centre = spots[rng.integers(len(spots))] if len(spots) and rng.random() < 0.8 else size * rng.uniform(0.2, 0.8, 2)
-    _, smallest, largest = SOURCES[example.source]
+    _, smallest, largest = SOURCES.get(example.source, OTHER_SOURCE)
     framing = augment.random_framing(rng, centre, augment.log_uniform(rng, smallest, largest * side / 192), side)
     inside = cv2.warpAffine(np.full_like(example.skin, 255), framing, (side, side), flags=cv2.INTER_NEAREST)
 

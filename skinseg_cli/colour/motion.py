@@ -21,7 +21,9 @@ class Pose(NamedTuple):
         """Eigenvectors have no sign, and no direction in a round distribution: there they follow the previous pose."""
         variances, vectors = np.linalg.eigh(covariance)
         first, second = vectors[:, 2], vectors[:, 1]
-        if previous is not None:
+        if previous is None:  # the same signs with any LAPACK
+            first, second = (axis * np.sign(axis[np.abs(axis).argmax()]) for axis in (first, second))
+        else:
             if variances[2] < _DISTINCT * variances[1]:
                 first, second = previous.axes[:2]
             first = first if first @ previous.axes[0] >= 0 else -first

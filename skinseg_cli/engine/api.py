@@ -71,7 +71,7 @@ def segment(
 
 
 class Segmenter:
-    """Segments the frames of one camera or video, handed over one at a time. It starts no threads of its own.
+    """Segments the frames of one camera or video, handed over one at a time. It has nothing to close.
 
     The arguments are those of `segment`. `bgr=True` takes frames in OpenCV's order; `fps` only sets `time_s`.
     """
@@ -128,8 +128,7 @@ def _results(frames: Generator[Segmented, None, None], measurer: Measurer) -> Ge
 
 def _result(frame: Frame, found: Segmentation, measurer: Measurer) -> Result:
     metrics = measurer.measure(frame, found)
-    # The method learns from its last mask, which the caller must not be able to alter.
-    return Result(frame.number, frame.seconds, found.mask.copy(), found.matte, metrics, frame.picture)
+    return Result(frame.number, frame.seconds, found.mask, found.matte, metrics, frame.picture)
 
 
 def _config(config: Config | FileName | None, settings: dict[str, Any]) -> Config:

@@ -12,6 +12,7 @@ from skinseg_cli.kernels.pixels import halved
 from skinseg_cli.records import Picture
 
 _EXPOSURE, _MAX_GAIN = 110.0, 4.0  # thumbnails are brought to one mean level, so that a fade is not taken for motion
+_LEVELS = np.arange(256.0)
 _SAVED_KEYS = 6.0  # how many unused key frames a quiet spell can save for a busy one
 _MAX_NOISE = 2.0  # levels, in a block's mean
 _SPECK = 20  # cells
@@ -68,7 +69,11 @@ class Follower:
 
     def _thumbnail(self, picture: Picture) -> np.ndarray:
         small = resized_plane(picture, 0, (self._size[0] // 2, self._size[1] // 2))
-        small = cv2.convertScaleAbs(small, alpha=_EXPOSURE / max(cv2.mean(small)[0], _EXPOSURE / _MAX_GAIN))
+        mean = max(cv2.mean(small)[0], _EXPOSURE / _MAX_GAIN)
+        white = 255 * min(
+            _EXPOSURE / mean, 1
+        )  # above the mean the gain eases off, or a lit face in the dark would clip
+        small = cv2.LUT(small, np.interp(_LEVELS, (0, mean, 255.5), (0.5, _EXPOSURE, white)).astype(np.uint8))
         return cv2.copyMakeBorder(small, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE)
 
     def _key_is_due(self, carried: Carried) -> bool:

@@ -14,7 +14,7 @@ from skinseg_cli.records import Picture
 WEIGHTS = Path(__file__).parents[1] / "data"
 STRIDE = 4  # input pixels to a logit, each way
 SURE = 6.0  # logits are clipped here
-_SURE_SOMEWHERE, _SHORTFALL_WEIGHT = 4.4, 1.5
+_SURE_SOMEWHERE, _SHORTFALL_WEIGHT = 4.5, 1.5
 _SIDE_UNIT = 32
 _MAX_ENLARGEMENT = 2.0
 _MAX_THREADS = 4  # more do not help so small a network

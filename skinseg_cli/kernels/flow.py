@@ -36,7 +36,8 @@ class KeyFrame:
         self._shape, self._strips = thumbnail.shape, _strips(thumbnail, 1)
         self.logits = self._last = logits
         self.vectors = np.zeros((rows // 2, columns // 2, 2), np.int64)
-        self._velocity: np.ndarray = previous._velocity if previous else self.vectors
+        self._velocity: np.ndarray = previous._velocity if previous else self.vectors.copy()
+        self._age = 0
 
     def carry(self, thumbnail: np.ndarray, *, search: bool) -> Carried:
         """Move the logits to the next frame's thumbnail. Without `search` they stay, and only mismatch is found."""
@@ -47,9 +48,10 @@ class KeyFrame:
         if search:
             _mark_skin(self.logits, self._last, near)
         self._last = self.logits.copy()
-        before, self.vectors = self.vectors, self.vectors + self._velocity
+        self.vectors += self._velocity
+        self._age += 1
         totals = _carry(self._strips, _strips(thumbnail, 4), self.logits, near, self.vectors, self._last, mismatch)
-        self._velocity = self.vectors - before
+        self._velocity = np.rint(self.vectors / self._age).astype(np.int64)
         return Carried(self._last, mismatch, *totals)
 
 
@@ -104,11 +106,12 @@ def _mark_skin(key_logits: np.ndarray, last_logits: np.ndarray, near: np.ndarray
 
 @kernel
 def _search(key: np.ndarray, now: np.ndarray, vectors: np.ndarray, row: int, column: int, best: int) -> int:
-    """Try the block's predicted vector and its four neighbours', then walk downhill. Returns the best one's difference."""
+    """Try the predicted vectors of the block and its four neighbours, then walk downhill. Returns the difference."""
     rows, columns, _ = vectors.shape
     y, x = 4 * row, 4 * column
     to_y, to_x, from_y, from_x = y, x, y + vectors[row, column, 0], x + vectors[row, column, 1]
-    cost, centre_y, centre_x = best - min(best // 5, _NOISE // 2), -1, -1  # in noise, a slightly better match is luck
+    cost = best - min(best // 5, _NOISE // 2)  # in noise, a small gain is luck
+    centre_y = centre_x = -1
     for trial in range(-1, 4 + 4 * _MAX_STEPS):
         side = trial & 3 if trial >= 0 else 4
         step_y, step_x = (side == 0) - (side == 1), (side == 2) - (side == 3)
@@ -121,11 +124,11 @@ def _search(key: np.ndarray, now: np.ndarray, vectors: np.ndarray, row: int, col
                     break
                 centre_y, centre_x = to_y, to_x
             try_y, try_x = centre_y + step_y, centre_x + step_x
-        if 0 <= try_y <= 4 * rows - 4 and 0 <= try_x <= 4 * columns - 4:
-            found = _difference(key, try_x, try_y, now, column, y)
-            pulled = found + _PULL * (abs(try_y - from_y) + abs(try_x - from_x))
-            if pulled < cost:
-                cost, best, to_y, to_x = pulled, found, try_y, try_x
+        try_y, try_x = min(max(try_y, 0), 4 * rows - 4), min(max(try_x, 0), 4 * columns - 4)
+        found = _difference(key, try_x, try_y, now, column, y)
+        pulled = found + _PULL * (abs(try_y - from_y) + abs(try_x - from_x))
+        if pulled < cost:
+            cost, best, to_y, to_x = pulled, found, try_y, try_x
     vectors[row, column, 0], vectors[row, column, 1] = to_y - y, to_x - x
     return best
 

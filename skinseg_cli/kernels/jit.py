@@ -17,7 +17,9 @@ class _Cache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import its whole compiler, which takes a quarter of a short clip's run."""
         rtsys.initialize(context)  # all that loaded code can need
-        loaded = self._load_overload(signature, context)
+        loaded = None
+        with self._guard_against_spurious_io_errors():
+            loaded = self._load_overload(signature, context)
         if loaded is None:
             compiling.info("compiling %s", self._name)
         return loaded

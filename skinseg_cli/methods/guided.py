@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from skinseg_cli.colour.prior import Prior
-from skinseg_cli.colour.tracker import ColourTracker, ratio_threshold
+from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
 from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, STEPS_PER_NAT
 from skinseg_cli.kernels.lookup import sharpen
@@ -14,8 +14,7 @@ from skinseg_cli.methods.finish import SOLID_AT, Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import Picture, Segmentation, Stage
 
-PAPER_THRESHOLD = 0.68  # eq. 2 with the paper's K and P(fg), at which K does not move the guide's answer
-OFFSET = -0.5
+OFFSET = -0.5  # log odds, at the prior's own K
 COLOUR_AGAINST, COLOUR_FOR = -2.5, 2.5
 TEACH_SKIN, TEACH_BACKGROUND, NEARBY = 2.5, -1.5, 11
 
@@ -24,7 +23,7 @@ class Guided:
     def __init__(self, config: Config, prior: Prior, finisher: Finisher, first_mask: np.ndarray | None) -> None:
         self._finisher, self._first_mask = finisher, first_mask
         self._tracker = ColourTracker(config, prior, threshold=1.0)
-        offset = OFFSET - math.log(ratio_threshold(config, prior) / PAPER_THRESHOLD)
+        offset = OFFSET - math.log((config.K or prior.K) / prior.K)
         self._zero = np.float32(EVIDENCE_ZERO + STEPS_PER_NAT * offset)
         log_odds = ((np.arange(256) + 0.5 - EVIDENCE_ZERO) / STEPS_PER_NAT).clip(COLOUR_AGAINST, COLOUR_FOR)
         self._say = (config.colour_weight * STEPS_PER_NAT * log_odds).round().clip(-127, 127).astype(np.int8)

@@ -1,11 +1,14 @@
 """The guided method with its real network, on scenes made from the demo clip's first labelled frame."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from conftest import DEMO, ROOT
 
 import skinseg_cli
+from skinseg_cli.colour.prior import load_prior, save_prior
 from skinseg_cli.config import PACES
 from skinseg_cli.guide import network
 from skinseg_cli.records import Encoding, Picture
@@ -160,3 +163,22 @@ def test_a_face_that_enters_a_quiet_scene_is_found_without_waiting_for_the_inter
     results = run([empty] * 30 + [entered], key_interval=100)
     assert results[-1].metrics.key_age == 0
     assert results[-1].mask.any()
+
+
+def test_every_picture_of_a_slide_show_is_a_cut():
+    rng = np.random.default_rng(0)
+    slides = [cv2.resize(rng.integers(0, 256, (6, 8, 3), np.uint8), (160, 120)) for _ in range(20)]
+    assert all(result.metrics.cut for result in run(slides, method="static"))
+
+
+def test_motion_is_seen_in_the_lit_part_of_a_dark_scene():
+    stage = np.zeros((8, 240, 320, 3), np.uint8)
+    stage[:, 80:160, 120:200] = 140
+    for number, picture in enumerate(stage):
+        picture[100:130, 125 + 4 * number : 150 + 4 * number] = 200
+    assert keys_of(stage, key_interval=1) == list(range(8))
+
+
+def test_a_prior_with_its_own_k_does_not_move_the_guides_threshold(face, tmp_path):
+    save_prior(replace(load_prior(), K=1.0), tmp_path / "strict.npz")
+    assert np.array_equal(run([face], prior=tmp_path / "strict.npz")[0].mask, run([face])[0].mask)
