@@ -18,17 +18,19 @@ PRIOR_SHARE = 0.02  # of each histogram: the answer for colours that neither has
 _ANGLES_IN_DEGREES = np.array([1] * 6 + [180 / np.pi] * 2)
 
 
-def ratio_threshold(config: Config, prior: Prior) -> float:
-    """The bound on P(colour | skin) / P(colour | background): the left side of eq. 2."""
-    return (config.K or prior.K) * (1 - prior.p_fg) / prior.p_fg
-
-
 class ColourTracker:
     """Learns the colours of skin and background from labelled frames, and weighs the next frame's."""
 
     def __init__(
-        self, config: Config, prior: Prior, threshold: float, background_samples: int = BACKGROUND_SAMPLES
+        self,
+        config: Config,
+        prior: Prior,
+        threshold: float,
+        background_samples: int = BACKGROUND_SAMPLES,
+        lead: float = 1.0,
     ) -> None:
+        """`lead` is the share of the predicted step to take: less than one where it learns from only some frames."""
+        self._lead = lead
         self._config, self._background_samples = config, background_samples
         self.histograms = HistogramPair(hsv_densities(prior) * np.float32(PRIOR_SHARE), threshold)
         self.evidence = self.histograms.evidence  # a byte for each HSV bin, updated in place
@@ -75,7 +77,7 @@ class ColourTracker:
         self.parameters = window[-1] * _ANGLES_IN_DEGREES
         if self.stage is not Stage.TRACKING or not self._config.prediction:
             return bins
-        predicted = markov.next_state(window)
+        predicted = window[-1] + self._lead * (markov.next_state(window) - window[-1])
         predicted[3:6] = np.maximum(predicted[3:6], pose.deviation / 2)
         return warp(bins, *motion.transform(pose, axes[0], window[-1], predicted))
 

@@ -8,6 +8,8 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import Any, Generic, Self, TypeVar
 
+from skinseg_cli.engine.cores import wait_for_a_core
+
 Item = TypeVar("Item")
 
 _DEPTH = 3
@@ -42,6 +44,7 @@ class Ahead(Generic[Item]):
 
     def _produce(self, items: Generator[Item, None, None]) -> None:
         try:
+            wait_for_a_core()
             with closing(items):
                 for item in items:
                     self._items.put(item)

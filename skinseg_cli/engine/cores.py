@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,13 @@ def keep_freed_memory() -> None:
     It keeps twice the largest block that it has seen freed, up to 32 MB: see M_MMAP_THRESHOLD in mallopt(3).
     """
     bytes(30_000_000)
+
+
+def wait_for_a_core() -> None:
+    """Keep this thread, as it wakes, from displacing one that holds the interpreter's lock, which would stall both."""
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def usable_cores() -> int:

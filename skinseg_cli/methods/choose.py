@@ -8,7 +8,6 @@ from skinseg_cli.colour.prior import Prior
 from skinseg_cli.config import Config
 from skinseg_cli.methods.finish import Finisher
 from skinseg_cli.methods.observer import Observation
-from skinseg_cli.methods.paper import Paper
 from skinseg_cli.methods.static import Static
 from skinseg_cli.records import Segmentation
 
@@ -23,8 +22,10 @@ def make_method(config: Config, prior: Prior, *, first_mask: np.ndarray | None =
     finisher = Finisher(config, soft=soft)
     if config.method == "static":
         return Static(config, prior, finisher)
-    if config.method == "paper":
+    if config.method == "paper":  # the other two import OpenCV, which static can do without
+        from skinseg_cli.methods.paper import Paper
+
         return Paper(config, prior, finisher, first_mask)
-    from skinseg_cli.methods.guided import Guided  # it imports OpenCV, which the others can do without
+    from skinseg_cli.methods.guided import Guided
 
     return Guided(config, prior, finisher, first_mask)

@@ -4,6 +4,7 @@ Taught the whole mask, it grows its first mistake (Sigal 2004, section 10). So s
 and whatever is marked outside it is learnt as background: a colour that is commoner out there drops out of the mask.
 """
 
+import cv2
 import numpy as np
 
 from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, STEPS_PER_DOUBLING
@@ -39,16 +40,8 @@ def around(skin: np.ndarray) -> np.ndarray:
 def labels(skin: np.ndarray, doubtful: np.ndarray | None = None) -> np.ndarray:
     """Skin, and background beyond its rim. Skin just missed would otherwise be learnt as background, for good."""
     left_out = _grown(skin, 1) if doubtful is None else _grown(skin, 1) | doubtful
-    return left_out * np.uint8(DONT_CARE) | skin * np.uint8(SKIN)
+    return left_out.view(np.uint8) * DONT_CARE | skin.view(np.uint8) * SKIN
 
 
 def _grown(region: np.ndarray, radius: int) -> np.ndarray:
-    """Dilate by a square, in steps that double. It spares a short clip the import of OpenCV."""
-    grown, done = region.copy(), 0
-    while done < radius:
-        step = min(done + 1, radius - done)
-        for view in (grown, grown.T):
-            view[step:] |= view[:-step]
-            view[:-step] |= view[step:]
-        done += step
-    return grown
+    return cv2.dilate(region.view(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)).view(bool)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from skinseg_cli.colour.prior import Prior
-from skinseg_cli.colour.tracker import ColourTracker, ratio_threshold
+from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
 from skinseg_cli.kernels.lookup import classify
 from skinseg_cli.methods import lessons
 from skinseg_cli.methods.finish import Finisher
 from skinseg_cli.methods.observer import Observation
-from skinseg_cli.methods.static import PriorClassifier
+from skinseg_cli.methods.static import PriorClassifier, ratio_threshold
 from skinseg_cli.records import Segmentation, Stage
 
 # Times the prior's threshold, while tracking. Smoothing only the skin histogram tilts the ratio its way, and a start

@@ -3,13 +3,17 @@
 import numpy as np
 
 from skinseg_cli.colour.prior import Prior
-from skinseg_cli.colour.tracker import ratio_threshold
 from skinseg_cli.config import Config
 from skinseg_cli.kernels.histogram import evidence_of
 from skinseg_cli.kernels.lookup import classify
 from skinseg_cli.methods.finish import Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import Picture, Segmentation, Stage
+
+
+def ratio_threshold(config: Config, prior: Prior) -> float:
+    """The bound on P(colour | skin) / P(colour | background): the left side of eq. 2."""
+    return (config.K or prior.K) * (1 - prior.p_fg) / prior.p_fg
 
 
 class PriorClassifier:

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from skinseg_cli.colour.hsv_prior import hsv_densities
 from skinseg_cli.colour.prior import load_prior
-from skinseg_cli.colour.tracker import ColourTracker, ratio_threshold
+from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
 from skinseg_cli.kernels.histogram import Histogram, evidence_of
 from skinseg_cli.kernels.lookup import classify, hsv_bins
 from skinseg_cli.kernels.pixels import to_rgb
-from skinseg_cli.methods.static import PriorClassifier
+from skinseg_cli.methods.static import PriorClassifier, ratio_threshold
 from skinseg_cli.records import Encoding, Picture, Stage
 from skinseg_cli.video.reader import open_video
 from skinseg_cli.video.source import Source
