@@ -49,7 +49,7 @@ class Follower:
         if cut or self._key is None:
             self._key, self._held[:], self._variance[:] = None, np.inf, 1
             logits = self._look(picture, 1.0)
-            if (zoom := _zoom_for(logits)) > 1:
+            if (zoom := _zoom_for(logits)) > 1 and input_size(picture, zoom * self._pace.guide_size) != self._size:
                 logits = self._look(picture, zoom)
             self._take_key(thumbnail, logits)
         elif _differ_only_by_noise(_block_levels(thumbnail), self._key_levels):
@@ -70,9 +70,8 @@ class Follower:
     def _thumbnail(self, picture: Picture) -> np.ndarray:
         small = resized_plane(picture, 0, (self._size[0] // 2, self._size[1] // 2))
         mean = max(cv2.mean(small)[0], _EXPOSURE / _MAX_GAIN)
-        white = 255 * min(
-            _EXPOSURE / mean, 1
-        )  # above the mean the gain eases off, or a lit face in the dark would clip
+        # Above the mean the gain eases off, or a lit face in the dark would clip.
+        white = 255 * min(_EXPOSURE / mean, 1)
         small = cv2.LUT(small, np.interp(_LEVELS, (0, mean, 255.5), (0.5, _EXPOSURE, white)).astype(np.uint8))
         return cv2.copyMakeBorder(small, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE)
 

@@ -9,6 +9,7 @@ from skinseg_cli.kernels.lookup import HSV_BINS
 EVIDENCE_ZERO = 128
 STEPS_PER_DOUBLING = 16
 STEPS_PER_NAT = STEPS_PER_DOUBLING / np.log(2)
+LOG_ODDS = (np.arange(256) + 0.5 - EVIDENCE_ZERO) / STEPS_PER_NAT  # of each byte
 
 _NEGLIGIBLE = 1e-7
 _SIDE = np.exp(-0.5 / 0.45**2)

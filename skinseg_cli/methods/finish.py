@@ -3,7 +3,7 @@
 import numpy as np
 
 from skinseg_cli.config import Config
-from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, STEPS_PER_NAT
+from skinseg_cli.kernels.histogram import LOG_ODDS
 from skinseg_cli.kernels.regions import RegionFilter, agree_with
 
 SOLID_AT = 2.0  # log odds beyond which the matte is black or white
@@ -12,8 +12,7 @@ _FEATHER = 1 / 500  # of the picture's mean side
 
 def _matte_levels() -> np.ndarray:
     """The probability for each byte of evidence, stretched to be solid where it is sure."""
-    log_odds = (np.arange(256) + 0.5 - EVIDENCE_ZERO) / STEPS_PER_NAT
-    return (127.5 + 127.5 * np.tanh(log_odds / 2) / np.tanh(SOLID_AT / 2)).clip(0, 255).round().astype(np.uint8)
+    return (127.5 + 127.5 * np.tanh(LOG_ODDS / 2) / np.tanh(SOLID_AT / 2)).clip(0, 255).round().astype(np.uint8)
 
 
 class Finisher:

@@ -8,16 +8,17 @@ import numpy as np
 from skinseg_cli.colour.prior import Prior
 from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
-from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, STEPS_PER_NAT
+from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, LOG_ODDS, STEPS_PER_NAT
 from skinseg_cli.kernels.lookup import sharpen
 from skinseg_cli.methods.finish import SOLID_AT, Finisher
+from skinseg_cli.methods.lessons import DONT_CARE, SKIN, grown
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import Picture, Segmentation, Stage
 
 OFFSET = -0.5  # log odds, at the prior's own K
 COLOUR_AGAINST, COLOUR_FOR = -2.5, 2.5
 LEAD = 0.2  # the histograms are predicted a frame ahead, which is about this much of the way to the next key frame
-TEACH_SKIN, TEACH_BACKGROUND, NEARBY = 2.5, -1.5, 11
+TEACH_SKIN, TEACH_BACKGROUND, NEARBY = 2.5, -1.5, 5
 
 
 class Guided:
@@ -26,7 +27,7 @@ class Guided:
         self._tracker = ColourTracker(config, prior, threshold=1.0, lead=LEAD)
         offset = OFFSET - math.log((config.K or prior.K) / prior.K)
         self._zero = np.float32(EVIDENCE_ZERO + STEPS_PER_NAT * offset)
-        log_odds = ((np.arange(256) + 0.5 - EVIDENCE_ZERO) / STEPS_PER_NAT).clip(COLOUR_AGAINST, COLOUR_FOR)
+        log_odds = LOG_ODDS.clip(COLOUR_AGAINST, COLOUR_FOR)
         self._say = (config.colour_weight * STEPS_PER_NAT * log_odds).round().clip(-127, 127).astype(np.int8)
         ramp = math.ceil(STEPS_PER_NAT * SOLID_AT) * finisher.soft
         self._doubt = (EVIDENCE_ZERO - int(self._say[-1]) - ramp, EVIDENCE_ZERO - int(self._say[0]) + ramp)
@@ -70,10 +71,9 @@ class Guided:
 def _lesson(logits: np.ndarray) -> np.ndarray:
     """Labels for the histograms: sure skin, and the sure background around it, which is what colour must tell apart."""
     skin = logits > TEACH_SKIN
-    nearby = cv2.dilate(skin.view(np.uint8), np.ones((NEARBY, NEARBY), np.uint8)).view(bool)
-    labels = np.full(logits.shape, 128, np.uint8)
-    labels[skin] = 255
-    labels[nearby & (logits < TEACH_BACKGROUND)] = 0
+    labels = np.full(logits.shape, DONT_CARE, np.uint8)
+    labels[skin] = SKIN
+    labels[grown(skin, NEARBY) & (logits < TEACH_BACKGROUND)] = 0
     return labels
 
 

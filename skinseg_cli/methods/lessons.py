@@ -34,14 +34,14 @@ def centre(shape: tuple[int, ...]) -> np.ndarray:
 
 def around(skin: np.ndarray) -> np.ndarray:
     """The arena about skin that was found by more than its colour."""
-    return _grown(skin, round(REACH * skin.size**0.5))
+    return grown(skin, round(REACH * skin.size**0.5))
 
 
 def labels(skin: np.ndarray, doubtful: np.ndarray | None = None) -> np.ndarray:
     """Skin, and background beyond its rim. Skin just missed would otherwise be learnt as background, for good."""
-    left_out = _grown(skin, 1) if doubtful is None else _grown(skin, 1) | doubtful
+    left_out = grown(skin, 1) if doubtful is None else grown(skin, 1) | doubtful
     return left_out.view(np.uint8) * DONT_CARE | skin.view(np.uint8) * SKIN
 
 
-def _grown(region: np.ndarray, radius: int) -> np.ndarray:
+def grown(region: np.ndarray, radius: int) -> np.ndarray:
     return cv2.dilate(region.view(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)).view(bool)
