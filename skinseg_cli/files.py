@@ -61,6 +61,14 @@ def workshop(path: Path) -> Iterator[Path]:
     clear_abandoned(path)
     own = _workshops(path) / os.urandom(6).hex()
     missing = [folder for folder in own.parents if not os.path.lexists(folder)]
+
+    def clean() -> None:
+        shutil.rmtree(own, ignore_errors=True)
+        for folder in missing:
+            with suppress(OSError):
+                folder.rmdir()
+        clear_abandoned(path)
+
     try:
         with ExitStack() as held:
             with blaming(path):
@@ -68,11 +76,11 @@ def workshop(path: Path) -> Iterator[Path]:
                 _lock(held.enter_context((own / "lock").open("ab")))
             yield own / "new"
     finally:
-        shutil.rmtree(own, ignore_errors=True)
-        for folder in missing:
-            with suppress(OSError):
-                folder.rmdir()
-        clear_abandoned(path)
+        try:
+            clean()
+        except BaseException:  # a signal can land here too, but only once
+            clean()
+            raise
 
 
 def clear_abandoned(path: Path) -> None:
