@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 import skinseg_cli
-from skinseg_cli.kernels.overlay import draw_overlay
-from skinseg_cli.kernels.pixels import to_rgb
+from skinseg_cli.outputs.overlay import draw_overlay
+from skinseg_cli.pixels import to_rgb
 from skinseg_cli.records import Picture
 
 ROOT = Path(__file__).parents[1]

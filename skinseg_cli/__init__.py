@@ -5,11 +5,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from skinseg_cli.api import Result, Segmenter, segment
     from skinseg_cli.config import Config
-    from skinseg_cli.engine.api import Result, Segmenter, segment
-    from skinseg_cli.engine.calibrate import calibrate
-    from skinseg_cli.engine.metrics import Metrics
     from skinseg_cli.errors import SkinsegError, UsageError
+    from skinseg_cli.fitting.calibrate import calibrate
+    from skinseg_cli.measures.frame_metrics import Metrics
 
 # Otherwise onnxruntime, as it loads, stores an identifier in the user's home and starts to report to its makers.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -19,13 +19,13 @@ __all__ = ["Config", "Metrics", "Result", "Segmenter", "SkinsegError", "UsageErr
 # Each name is imported on first use, so that `skinseg --help` never loads NumPy or Numba.
 _MODULES = {
     "Config": "config",
-    "Metrics": "engine.metrics",
-    "Result": "engine.api",
-    "Segmenter": "engine.api",
+    "Metrics": "measures.frame_metrics",
+    "Result": "api",
+    "Segmenter": "api",
     "SkinsegError": "errors",
     "UsageError": "errors",
-    "calibrate": "engine.calibrate",
-    "segment": "engine.api",
+    "calibrate": "fitting.calibrate",
+    "segment": "api",
 }
 
 if not TYPE_CHECKING:

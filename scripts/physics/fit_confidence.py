@@ -17,14 +17,14 @@ import numpy as np
 from scripts.pages import DOCS, replace_table
 from scripts.physics.fitting_clips import write_fitting_clips
 from skinseg_cli.config import Config
-from skinseg_cli.engine.run import segment_frames
-from skinseg_cli.kernels.pixels import summarise
+from skinseg_cli.engine.pipeline import segment_frames
+from skinseg_cli.media.read.images import read_mask
+from skinseg_cli.media.source import Source
 from skinseg_cli.physics.confidence import MODELS_FILE, Cues, Logistic, Models
 from skinseg_cli.physics.meter import LightMeter
+from skinseg_cli.pixels import summarise
 from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.counts import Counts
-from skinseg_cli.video.images import read_mask
-from skinseg_cli.video.source import Source
 
 GOOD_F1 = 0.7
 MISALIGNED = "warm_08"  # its published labels lie beside the skin, so a right mask scores as a bad one

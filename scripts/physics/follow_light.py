@@ -13,9 +13,9 @@ import numpy as np
 
 from scripts.pages import DOCS, replace_table
 from skinseg_cli.config import Config
-from skinseg_cli.engine.metrics import Measurer
-from skinseg_cli.engine.run import segment_frames
-from skinseg_cli.video.source import Source
+from skinseg_cli.engine.pipeline import segment_frames
+from skinseg_cli.measures.frame_metrics import Measurer
+from skinseg_cli.media.source import Source
 
 FIRST_KELVIN = 5500
 LAST_KELVIN = {"warm": 2500, "cool": 20000}

@@ -12,8 +12,8 @@ import numpy as np
 
 from scripts.pages import DOCS, replace_table
 from scripts.physics.measurements import FAMILIES, read_lamps, read_subjects
-from skinseg_cli.kernels.chromaticity import BodyReflections
 from skinseg_cli.physics.camera import Camera
+from skinseg_cli.physics.chromaticity import BodyReflections
 from skinseg_cli.physics.eigenspace import chromaticity
 from skinseg_cli.physics.locus import Locus, average_locus, kelvin_at
 from skinseg_cli.physics.reference import fit_calibration

@@ -33,7 +33,7 @@ def calibrate(image: Path, cct: float, quiet: bool, **options: Any) -> None:
     films the video, at the same fixed white balance.
     """
     from skinseg_cli.cli.notices import compile_notice
-    from skinseg_cli.engine.calibrate import calibrate
+    from skinseg_cli.fitting.calibrate import calibrate
 
     with compile_notice(quiet=quiet):
         person = calibrate(image, cct, **options)

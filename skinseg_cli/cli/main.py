@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from skinseg_cli.engine.cores import forgo_thread_pools
+from skinseg_cli.cores import forgo_thread_pools
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.signals import Stopped, stop_on_signals
 

@@ -11,7 +11,7 @@ import click
 
 from skinseg_cli.cli.options import PATH, Command
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.scoring.metrics import METRICS
+from skinseg_cli.scoring.figures import METRICS
 
 if TYPE_CHECKING:
     from skinseg_cli.config import Config

@@ -14,8 +14,8 @@ from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_op
 from skinseg_cli.errors import UsageError
 
 if TYPE_CHECKING:
+    from skinseg_cli.batch.plan import Plan
     from skinseg_cli.config import Config
-    from skinseg_cli.engine.plan import Plan
 
 
 def _title(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
@@ -67,9 +67,9 @@ def segment(inputs: tuple[Path, ...], config: Config, **options: Any) -> None:
     Folders, several inputs or a folder as the output make a batch. Then -o, --metrics and --overlay name folders,
     and a second run does only what is left.
     """
+    from skinseg_cli.batch.resume import complete
+    from skinseg_cli.batch.workers import run_jobs
     from skinseg_cli.cli.summary import Summary
-    from skinseg_cli.engine.resume import complete
-    from skinseg_cli.engine.workers import run_jobs
 
     plan = _plan(inputs, config, options)
     quiet, dry_run = options["quiet"], options["dry_run"]
@@ -87,10 +87,10 @@ def segment(inputs: tuple[Path, ...], config: Config, **options: Any) -> None:
 
 
 def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> Plan:
-    from skinseg_cli.engine.job import Job, Kind
-    from skinseg_cli.engine.plan import make_plan
-    from skinseg_cli.engine.region import Region
-    from skinseg_cli.video.source import PIPE, Source, parse_position, parse_rate
+    from skinseg_cli.batch.job import Job, Kind
+    from skinseg_cli.batch.plan import make_plan
+    from skinseg_cli.engine.roi import Roi
+    from skinseg_cli.media.source import PIPE, Source, parse_position, parse_rate
 
     def parsed(name: str, parse: Callable[[str], Any]) -> Any:
         try:
@@ -109,6 +109,6 @@ def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> 
         end=parsed("end", parse_position),
         partial=options["allow_truncated"],
     )
-    template = Job(source, {}, config, soft=options["soft"], roi=parsed("roi", Region.parse), force=options["force"])
+    template = Job(source, {}, config, soft=options["soft"], roi=parsed("roi", Roi.parse), force=options["force"])
     outputs = {kind: options[kind] for kind in Kind if options[kind] is not None}
     return make_plan(list(inputs), outputs, template, mask_format=options["mask_format"], all_titles=all_titles)

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from skinseg_cli.engine.job import Job, Report, Status
-from skinseg_cli.engine.plan import Plan
+from skinseg_cli.batch.job import Job, Report, Status
+from skinseg_cli.batch.plan import Plan
 from skinseg_cli.errors import SkinsegError
 
 _FORMAT = 1

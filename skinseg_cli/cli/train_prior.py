@@ -21,9 +21,9 @@ def train_prior(
 
     Each DIR holds images/ and masks/, paired by name: 255 is skin, 0 is not, 128 is left out.
     """
-    from skinseg_cli.colour.prior_training import MAX_FALSE_ALARMS, MIN_SKIN_RATE
-    from skinseg_cli.engine import train_prior as engine
-    from skinseg_cli.engine.examples import find_examples
+    from skinseg_cli.fitting import train_prior as engine
+    from skinseg_cli.fitting.examples import find_examples
+    from skinseg_cli.fitting.prior_training import MAX_FALSE_ALARMS, MIN_SKIN_RATE
 
     examples = find_examples(folders, no_skin)
     with progress_bar(len(examples), "picture", quiet=quiet) as advance:

@@ -16,7 +16,7 @@ from skinseg_cli.cli.scoring_options import (
     note_unlabelled,
     scoring_options,
 )
-from skinseg_cli.scoring.metrics import METRICS
+from skinseg_cli.scoring.figures import METRICS
 
 if TYPE_CHECKING:
     from skinseg_cli.config import Config

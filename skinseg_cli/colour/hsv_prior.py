@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from skinseg_cli.colour.lookup import HSV_BINS
 from skinseg_cli.colour.prior import Prior
-from skinseg_cli.kernels.lookup import HSV_BINS
 
 _CENTRES = ((np.arange(HSV_BINS) + 0.5) / HSV_BINS).astype(np.float32)
 

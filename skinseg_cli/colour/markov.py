@@ -5,7 +5,7 @@ The paper treats the eight parameters as independent, so its matrices are diagon
 
 import numpy as np
 
-from skinseg_cli.kernels.jit import kernel
+from skinseg_cli.jit import kernel
 
 _RIDGE = 1e-3
 

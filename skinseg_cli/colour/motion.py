@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from skinseg_cli.kernels.jit import kernel
+from skinseg_cli.jit import kernel
 
 # An axis whose variance is within this factor of the next one's has no steady direction.
 _DISTINCT = 1.3

@@ -3,12 +3,12 @@
 import numpy as np
 
 from skinseg_cli.colour import markov, motion
+from skinseg_cli.colour.histogram import HistogramPair, moments, warp
 from skinseg_cli.colour.hsv_prior import bins_near_locus, hsv_densities
+from skinseg_cli.colour.lookup import hsv_bins
 from skinseg_cli.colour.prior import Prior
 from skinseg_cli.config import Config
-from skinseg_cli.kernels.histogram import HistogramPair, moments, warp
-from skinseg_cli.kernels.lookup import hsv_bins
-from skinseg_cli.kernels.pixels import sample
+from skinseg_cli.pixels import sample
 from skinseg_cli.records import Picture, Stage
 
 SKIN_SAMPLES, BACKGROUND_SAMPLES = 1200, 3000

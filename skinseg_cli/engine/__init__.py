@@ -1,1 +1,1 @@
-"""One video through one method into its outputs, and many videos."""
+"""One video through the stages, and their threads."""

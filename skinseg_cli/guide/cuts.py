@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skinseg_cli.kernels.cuts import distance, sketch
+from skinseg_cli.guide.sketch import distance, sketch
 from skinseg_cli.records import Picture
 
 # A cut is a jump of at least this much, plus a multiple of the usual change, which fast motion raises.

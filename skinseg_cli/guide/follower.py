@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from skinseg_cli.config import Config
+from skinseg_cli.guide.flow import MARGIN, Carried, KeyFrame, hold
 from skinseg_cli.guide.network import STRIDE, SURE, find_skin, input_size, resized_plane
-from skinseg_cli.kernels.flow import MARGIN, Carried, KeyFrame, hold
-from skinseg_cli.kernels.pixels import halved
+from skinseg_cli.pixels import halved
 from skinseg_cli.records import Picture
 
 _EXPOSURE, _MAX_GAIN = 110.0, 4.0  # thumbnails are brought to one mean level, so that a fade is not taken for motion

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from skinseg_cli.kernels.pixels import halved, to_rgbx
+from skinseg_cli.pixels import halved, to_rgbx
 from skinseg_cli.records import Picture
 
 WEIGHTS = Path(__file__).parents[1] / "data"

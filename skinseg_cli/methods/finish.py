@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from skinseg_cli.colour.histogram import LOG_ODDS
 from skinseg_cli.config import Config
-from skinseg_cli.kernels.histogram import LOG_ODDS
-from skinseg_cli.kernels.regions import RegionFilter, agree_with
+from skinseg_cli.methods.filters import RegionFilter, agree_with
 
 SOLID_AT = 2.0  # log odds beyond which the matte is black or white
 _FEATHER = 1 / 500  # of the picture's mean side

@@ -5,14 +5,14 @@ import math
 import cv2
 import numpy as np
 
+from skinseg_cli.colour.histogram import EVIDENCE_ZERO, LOG_ODDS, STEPS_PER_NAT
+from skinseg_cli.colour.lookup import sharpen
 from skinseg_cli.colour.prior import Prior
 from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
-from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, LOG_ODDS, STEPS_PER_NAT
-from skinseg_cli.kernels.lookup import sharpen
 from skinseg_cli.methods.finish import SOLID_AT, Finisher
-from skinseg_cli.methods.lessons import DONT_CARE, SKIN, grown
 from skinseg_cli.methods.observer import Observation
+from skinseg_cli.methods.self_training import DONT_CARE, SKIN, grown
 from skinseg_cli.records import Picture, Segmentation, Stage
 
 OFFSET = -0.5  # log odds, at the prior's own K

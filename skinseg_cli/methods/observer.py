@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from skinseg_cli.colour.histogram import EVIDENCE_ZERO, STEPS_PER_NAT
 from skinseg_cli.config import Config, Pace
 from skinseg_cli.guide.cuts import CutFinder
-from skinseg_cli.kernels.histogram import EVIDENCE_ZERO, STEPS_PER_NAT
 from skinseg_cli.records import Picture
 
 if TYPE_CHECKING:

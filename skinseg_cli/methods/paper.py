@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from skinseg_cli.colour.lookup import classify
 from skinseg_cli.colour.prior import Prior
 from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
-from skinseg_cli.kernels.lookup import classify
-from skinseg_cli.methods import lessons
+from skinseg_cli.methods import self_training
 from skinseg_cli.methods.finish import Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.methods.static import PriorClassifier, ratio_threshold
@@ -50,7 +50,7 @@ class Paper:
 
     def _follow(self, observation: Observation, mask: np.ndarray) -> bool:
         """Learn from the tracker's own mask. False if skin is lost, or floods the frame."""
-        marked = lessons.coarse(mask) != 0
+        marked = self_training.coarse(mask) != 0
         skin = marked & self._arena
         marked_now, skin_now = int(np.count_nonzero(marked)), int(np.count_nonzero(skin))
         if self._age == 1:  # colour marks more than a good first mask did, and that is no flood
@@ -58,8 +58,8 @@ class Paper:
         flooded = marked_now > FLOOD * self._marked_at_start + FLOOD_SLACK * marked.size
         faded = skin_now < FADED * self._skin_at_start
         if faded and not self._from_guide:  # the light may have changed, so the prior is no help: follow what is left
-            self._arena, faded = lessons.around(skin), False
-        return self._tracker.learn(observation.picture, lessons.labels(skin)) and not flooded and not faded
+            self._arena, faded = self_training.around(skin), False
+        return self._tracker.learn(observation.picture, self_training.labels(skin)) and not flooded and not faded
 
     def _start(self, observation: Observation) -> Segmentation:
         first = self._age < 0
@@ -69,13 +69,15 @@ class Paper:
         else:
             evidence = observation.guide_evidence() if self._from_guide else self._by_prior(observation.picture)
             mask = self._finisher.mask(evidence)
-        marked = lessons.coarse(mask) != 0
+        marked = self_training.coarse(mask) != 0
         if given is not None or self._from_guide:
-            self._arena, labels = lessons.around(marked), lessons.labels(marked)
+            self._arena, labels = self_training.around(marked), self_training.labels(marked)
         else:  # an under-segmented start
-            self._arena = lessons.centre(marked.shape)
+            self._arena = self_training.centre(marked.shape)
             inside = marked & self._arena
-            labels = lessons.labels(inside & (lessons.coarse(evidence) >= lessons.SURE), doubtful=inside)
+            labels = self_training.labels(
+                inside & (self_training.coarse(evidence) >= self_training.SURE), doubtful=inside
+            )
         self._age, self._marked_at_start = 0, int(np.count_nonzero(marked))
         self._tracker.forget()
         found = self._tracker.learn(observation.picture, labels)

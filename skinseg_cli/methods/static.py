@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from skinseg_cli.colour.histogram import evidence_of
+from skinseg_cli.colour.lookup import classify
 from skinseg_cli.colour.prior import Prior
 from skinseg_cli.config import Config
-from skinseg_cli.kernels.histogram import evidence_of
-from skinseg_cli.kernels.lookup import classify
 from skinseg_cli.methods.finish import Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import Picture, Segmentation, Stage

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skinseg_cli.kernels.chromaticity import body_reflections
-from skinseg_cli.kernels.pixels import SkinSummary, sample_rgb
 from skinseg_cli.physics.calibration import Calibration
 from skinseg_cli.physics.camera import linear_levels
+from skinseg_cli.physics.chromaticity import body_reflections
 from skinseg_cli.physics.confidence import Cues, bundled_models
 from skinseg_cli.physics.locus import TOLERANCE, average_locus, kelvin_at
 from skinseg_cli.physics.shape import PersonShape, ShotShape, match
+from skinseg_cli.pixels import SkinSummary, sample_rgb
 from skinseg_cli.records import Picture, Segmentation
 
 SAMPLES = 300

@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.kernels.chromaticity import BodyReflections, body_reflections
 from skinseg_cli.physics.calibration import Calibration, Model, balanced_camera
 from skinseg_cli.physics.camera import Camera, linear_levels
+from skinseg_cli.physics.chromaticity import BodyReflections, body_reflections
 from skinseg_cli.physics.corners import CornerModel
 from skinseg_cli.physics.eigenspace import chromaticity, covariance, coverage
 from skinseg_cli.physics.locus import MIREDS, TOLERANCE, Locus, lit_skin

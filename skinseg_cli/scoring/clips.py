@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skinseg_cli.engine.discovery import Discovery
+from skinseg_cli.batch.discovery import Discovery
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.video.images import labelled_stills
-from skinseg_cli.video.source import is_picture
-from skinseg_cli.video.tagging import OUTPUT_SUFFIXES
+from skinseg_cli.media.read.images import labelled_stills
+from skinseg_cli.media.read.maker_tag import OUTPUT_SUFFIXES
+from skinseg_cli.media.source import is_picture
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from skinseg_cli.config import Config
 from skinseg_cli.scoring.clips import Clip
 from skinseg_cli.scoring.evidence import Evidence
-from skinseg_cli.scoring.metrics import JSON_VERSION
+from skinseg_cli.scoring.figures import JSON_VERSION
 from skinseg_cli.scoring.scores import Scores
 from skinseg_cli.scoring.tally import Job, Workers, score_clip
 

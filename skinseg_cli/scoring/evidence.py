@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 import cv2
 import numpy as np
 
-from skinseg_cli.kernels.pixels import sample_rgb, to_rgb
+from skinseg_cli.pixels import sample_rgb, to_rgb
 from skinseg_cli.records import Frame, Picture, Stage
 from skinseg_cli.scoring.counts import Counts
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.kernels.pixels import to_rgb
+from skinseg_cli.media.read.images import list_pictures, read_mask
+from skinseg_cli.media.read.reader import open_video
+from skinseg_cli.media.source import Source, is_picture
+from skinseg_cli.pixels import to_rgb
 from skinseg_cli.records import Frame
-from skinseg_cli.video.images import list_pictures, read_mask
-from skinseg_cli.video.reader import open_video
-from skinseg_cli.video.source import Source, is_picture
 
 
 def read_masks(clip: Path, masks: Path) -> Generator[tuple[Frame, np.ndarray], None, None]:

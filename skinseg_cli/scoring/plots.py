@@ -20,7 +20,7 @@ from PIL import Image
 from skinseg_cli.files import staged
 from skinseg_cli.records import PARAMETER_NAMES
 from skinseg_cli.scoring.evidence import ERROR_COLOURS, Colours, Mistakes
-from skinseg_cli.scoring.metrics import TITLES
+from skinseg_cli.scoring.figures import TITLES
 from skinseg_cli.scoring.scores import ClipScore
 from skinseg_cli.scoring.tables import printable
 from skinseg_cli.scoring.tuning import FLAT, Curve

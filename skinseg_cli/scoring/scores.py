@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from skinseg_cli.records import Stage
 from skinseg_cli.scoring.counts import Counts
-from skinseg_cli.scoring.metrics import METRICS, POOLED, RATES
+from skinseg_cli.scoring.figures import METRICS, POOLED, RATES
 
 Figures = dict[str, float | None]
 

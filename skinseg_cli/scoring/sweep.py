@@ -10,7 +10,7 @@ from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.config import Config, load_config
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.scoring.clips import Clip
-from skinseg_cli.scoring.metrics import TITLES
+from skinseg_cli.scoring.figures import TITLES
 from skinseg_cli.scoring.scores import Figures, difference
 from skinseg_cli.scoring.tally import Job, Workers, score_settings
 from skinseg_cli.scoring.tuning import Curve, Trial, Tuning

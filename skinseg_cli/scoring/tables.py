@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from skinseg_cli.scoring.metrics import POOLED, RATES, TITLES
+from skinseg_cli.scoring.figures import POOLED, RATES, TITLES
 from skinseg_cli.scoring.scores import Figures, Scores, difference, mean, pooled_figures
 from skinseg_cli.scoring.tuning import FLAT, Tuning
 

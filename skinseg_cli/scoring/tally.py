@@ -8,11 +8,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from skinseg_cli.batch.workers import run_jobs
 from skinseg_cli.config import Config
-from skinseg_cli.engine.cores import default_workers
-from skinseg_cli.engine.run import segment_frames
-from skinseg_cli.engine.workers import run_jobs
+from skinseg_cli.cores import default_workers
+from skinseg_cli.engine.pipeline import segment_frames
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.media.read.images import read_mask
+from skinseg_cli.media.source import Source
 from skinseg_cli.records import Frame, Stage
 from skinseg_cli.scoring.clips import Clip
 from skinseg_cli.scoring.counts import Counts
@@ -20,8 +22,6 @@ from skinseg_cli.scoring.evidence import Evidence
 from skinseg_cli.scoring.flicker import FlickerMeter
 from skinseg_cli.scoring.mask_files import read_masks
 from skinseg_cli.scoring.scores import ClipScore, Figures, FrameScore
-from skinseg_cli.video.images import read_mask
-from skinseg_cli.video.source import Source
 
 Result = TypeVar("Result")
 

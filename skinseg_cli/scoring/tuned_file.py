@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from skinseg_cli.engine.settings import named_files
 from skinseg_cli.files import staged
-from skinseg_cli.scoring.metrics import TITLES
+from skinseg_cli.scoring.figures import TITLES
 from skinseg_cli.scoring.tuning import Tuning
 
 

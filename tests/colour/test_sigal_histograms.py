@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from skinseg_cli.colour.histogram import Histogram, evidence_of
 from skinseg_cli.colour.hsv_prior import hsv_densities
+from skinseg_cli.colour.lookup import classify, hsv_bins
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
-from skinseg_cli.kernels.histogram import Histogram, evidence_of
-from skinseg_cli.kernels.lookup import classify, hsv_bins
-from skinseg_cli.kernels.pixels import to_rgb
+from skinseg_cli.media.read.reader import open_video
+from skinseg_cli.media.source import Source
 from skinseg_cli.methods.static import PriorClassifier, ratio_threshold
+from skinseg_cli.pixels import to_rgb
 from skinseg_cli.records import Encoding, Picture, Stage
-from skinseg_cli.video.reader import open_video
-from skinseg_cli.video.source import Source
 from tests.colour import sigal_reference as reference
 from tests.conftest import DEMO
 
@@ -101,7 +101,7 @@ def swaying_light(frames, swing=0.12):
 
 
 def test_the_tracker_agrees_with_the_plain_reading_through_learning_and_tracking():
-    ours, plain = ColourTracker(Config(n=12), load_prior(), 0.68), reference.Tracker(0.8, 0.6, 12)
+    ours, plain = ColourTracker(Config(n=12), load_prior(), 0.68), reference.ConfiguredMethod(0.8, 0.6, 12)
     for number, rgb in enumerate(swaying_light(24)):
         picture, bins = Picture.from_rgb(rgb), hsv_bins(rgb[..., [1, 2, 0]].reshape(-1, 3), Encoding.GBR)
         hsv = reference.centres_of(bins).reshape(rgb.shape)

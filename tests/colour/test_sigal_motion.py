@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from skinseg_cli.colour import markov, motion
-from skinseg_cli.kernels.histogram import moments, warp
+from skinseg_cli.colour.histogram import moments, warp
 from tests.colour import sigal_reference as reference
 
 SEEDS = st.integers(0, 2**32 - 1)

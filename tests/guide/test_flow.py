@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skinseg_cli.kernels.flow import MARGIN, KeyFrame, hold
+from skinseg_cli.guide.flow import MARGIN, KeyFrame, hold
 
 ROWS, COLUMNS = 32, 40
 TEXTURE = cv2.normalize(

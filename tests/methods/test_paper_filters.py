@@ -5,8 +5,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skinseg_cli.kernels.regions import RegionFilter
-from skinseg_cli.methods import lessons
+from skinseg_cli.methods import self_training
+from skinseg_cli.methods.filters import RegionFilter
 
 SEEDS = st.integers(0, 2**32 - 1)
 SIDES = st.integers(1, 48)
@@ -48,5 +48,5 @@ def test_the_arena_and_the_rim_are_dilations(seed, height, width):
     def dilated(radius):
         return cv2.dilate(skin.astype(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)) > 0
 
-    assert np.array_equal(lessons.around(skin), dilated(round(0.08 * skin.size**0.5)))
-    assert np.array_equal(lessons.labels(skin), np.select([skin, dilated(1)], [255, 128], 0))
+    assert np.array_equal(self_training.around(skin), dilated(round(0.08 * skin.size**0.5)))
+    assert np.array_equal(self_training.labels(skin), np.select([skin, dilated(1)], [255, 128], 0))

@@ -11,8 +11,8 @@ from lit_skin import SIDE, face, face_spectra, mired_error
 from PIL import Image
 
 import skinseg_cli
-from skinseg_cli.engine.calibrate import calibrate
 from skinseg_cli.errors import SkinsegError, UsageError
+from skinseg_cli.fitting.calibrate import calibrate
 from skinseg_cli.physics.calibration import load_calibration
 from skinseg_cli.physics.camera import linear_levels
 from skinseg_cli.physics.eigenspace import Eigenspace, chromaticity
@@ -57,7 +57,7 @@ def test_the_mask_defaults_to_our_own_unless_that_is_a_guess(tmp_path, monkeypat
     ffmpeg("-i", DEMO, "-frames:v", 1, still)
     (result,) = skinseg_cli.segment(still, quality="best")
     assert skinseg_cli.calibrate(still, 5500) == calibrate(still, 5500, mask=save(tmp_path / "own.png", result.mask))
-    monkeypatch.setattr("skinseg_cli.engine.calibrate.MIN_CERTAINTY", 1.0)
+    monkeypatch.setattr("skinseg_cli.fitting.calibrate.MIN_CERTAINTY", 1.0)
     with pytest.raises(SkinsegError, match=r"still\.png: too little skin .* give a mask"):
         calibrate(still, 5500)
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lit_skin import SIDE, face, mired_error
 
-from skinseg_cli.kernels.pixels import summarise
 from skinseg_cli.physics.confidence import Cues, Logistic, bundled_models
 from skinseg_cli.physics.meter import LightMeter
 from skinseg_cli.physics.reference import fit_calibration, sample_reference
 from skinseg_cli.physics.shape import NOISE_VARIANCE, match
+from skinseg_cli.pixels import summarise
 from skinseg_cli.records import Picture, Segmentation, Stage
 
 ALL = np.full((SIDE, SIDE), 255, "u1")

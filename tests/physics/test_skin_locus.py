@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lit_skin import face
 
-from skinseg_cli.kernels.chromaticity import body_reflections
 from skinseg_cli.physics.camera import linear_levels
+from skinseg_cli.physics.chromaticity import body_reflections
 from skinseg_cli.physics.locus import MIREDS, TOLERANCE, _lamp_uv, average_locus, near_locus
 
 

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from skinseg_cli.scoring.counts import Counts
 from skinseg_cli.scoring.evidence import Thinned, colour_errors
-from skinseg_cli.scoring.metrics import METRICS
+from skinseg_cli.scoring.figures import METRICS
 from skinseg_cli.scoring.scores import ClipScore, FrameScore, Scores
 from skinseg_cli.scoring.tables import scores_table
 

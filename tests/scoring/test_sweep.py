@@ -9,7 +9,7 @@ from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.scoring import sweep, tally
 from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.evaluation import evaluate
-from skinseg_cli.scoring.metrics import METRICS
+from skinseg_cli.scoring.figures import METRICS
 from skinseg_cli.scoring.sweep import make_grid, tune
 from skinseg_cli.scoring.tables import tuning_table
 from skinseg_cli.scoring.tally import Workers

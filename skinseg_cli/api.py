@@ -1,0 +1,150 @@
+"""The Python interface: a video's frames, or your own, through the engine that the command uses."""
+
+import os
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import asdict
+
+from skinseg_cli import cores
+from skinseg_cli.config import Config
+from skinseg_cli.engine.configured_method import ConfiguredMethod
+from skinseg_cli.engine.pipeline import Segmented, segment_frames
+from skinseg_cli.engine.roi import Roi
+from skinseg_cli.engine.settings import checked_config
+from skinseg_cli.errors import UsageError
+from skinseg_cli.measures.frame_metrics import Measurer, Metrics
+from skinseg_cli.media.info import check_size
+from skinseg_cli.media.source import Source, parse_position
+from skinseg_cli.methods.observer import Observer
+from skinseg_cli.pixels import to_rgb
+from skinseg_cli.records import Frame, Picture, Segmentation
+
+FileName = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Result:
+    """One frame's answer. Its arrays are the caller's to keep or to change."""
+
+    frame: int
+    time_s: float
+    mask: np.ndarray  # (height, width) uint8: 255 skin, 0 not
+    matte: np.ndarray | None  # like the mask, 0 to 255, with `soft=True`
+    metrics: Metrics
+    _picture: Picture
+
+    def rgb(self) -> np.ndarray:
+        """The frame itself, (height, width, 3) uint8, converted only when asked for."""
+        return to_rgb(self._picture)
+
+
+def segment(
+    path: FileName,
+    config: Config | FileName | None = None,
+    *,
+    start: int | float | str | None = None,
+    end: int | float | str | None = None,
+    fps: float | Fraction | None = None,
+    title: int | None = None,
+    partial: bool = False,
+    roi: tuple[int, int, int, int] | None = None,
+    soft: bool = False,
+    light: bool = True,
+    **settings: Any,
+) -> Generator[Result, None, None]:
+    """Yield a result for each frame of anything that `skinseg segment` reads. Stopping early ends the threads.
+
+    `config` is a `Config` or a YAML file, and `settings` are its keys, which beat it: `method="paper", a_fg=0.5`.
+    `start` and `end` are frame numbers (int), seconds (float) or text such as "1:30"; `end` itself is left out.
+    `light=False` saves the cost of `cct_k` and `confidence`.
+    """
+    chosen = _config(config, settings)
+    source = Source(Path(path), title, fps, _position(start), _position(end), partial)
+    frames = segment_frames(source, [chosen], soft=soft, roi=_region(roi))
+    return _results(frames, Measurer(chosen, light=light))
+
+
+class Segmenter:
+    """Segments the frames of one camera or video, handed over one at a time. It has nothing to close.
+
+    The arguments are those of `segment`. `bgr=True` takes frames in OpenCV's order; `fps` only sets `time_s`.
+    """
+
+    def __init__(
+        self,
+        config: Config | FileName | None = None,
+        *,
+        fps: float | Fraction = 30,
+        bgr: bool = False,
+        roi: tuple[int, int, int, int] | None = None,
+        soft: bool = False,
+        light: bool = True,
+        **settings: Any,
+    ) -> None:
+        if not fps > 0:
+            raise UsageError(f"fps is {fps}; expected a rate above 0")
+        self._config = _config(config, settings)
+        self._time_base = 1 / Fraction(fps)
+        self._bgr, self._soft, self._roi = bgr, soft, _region(roi)
+        self._observer = Observer(self._config, threads=cores.share())
+        self._measurer = Measurer(self._config, light=light)
+        self._tracker: ConfiguredMethod | None = None
+        self._shape: tuple[int, ...] = ()
+        self._count = 0
+
+    def segment(self, image: np.ndarray) -> Result:
+        """`image` is (height, width, 3) uint8. It is copied, so a camera may use its buffer again."""
+        self._check(image)
+        picture = Picture.from_rgb(image, bgr=self._bgr)
+        if self._tracker is None:
+            self._tracker = ConfiguredMethod(
+                self._config, picture.width, picture.height, soft=self._soft, roi=self._roi
+            )
+            self._shape = image.shape
+        frame = Frame(picture, self._count, self._count, 1, self._time_base)
+        self._count += 1
+        return _result(frame, self._tracker.segment(self._observer.observe(picture)), self._measurer)
+
+    def _check(self, image: object) -> None:
+        name = f"frame {self._count}"
+        if not isinstance(image, np.ndarray):
+            raise UsageError(f"{name}: expected a NumPy array, not {type(image).__name__}")
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+            raise UsageError(f"{name}: expected (height, width, 3) uint8, not {image.shape} {image.dtype}")
+        if self._shape and image.shape != self._shape:
+            raise UsageError(f"{name}: its shape is {image.shape}, not {self._shape}; a new size needs a new Segmenter")
+        check_size(name, image.shape[1], image.shape[0])
+
+
+def _results(frames: Generator[Segmented, None, None], measurer: Measurer) -> Generator[Result, None, None]:
+    with closing(frames):
+        for frame, (found,) in frames:
+            yield _result(frame, found, measurer)
+
+
+def _result(frame: Frame, found: Segmentation, measurer: Measurer) -> Result:
+    metrics = measurer.measure(frame, found)
+    return Result(frame.number, frame.seconds, found.mask, found.matte, metrics, frame.picture)
+
+
+def _config(config: Config | FileName | None, settings: dict[str, Any]) -> Config:
+    if isinstance(config, Config):
+        return checked_config(None, **asdict(config) | settings)
+    return checked_config(None if config is None else Path(config), **settings)
+
+
+def _region(roi: tuple[int, int, int, int] | None) -> Roi | None:
+    """A face detector's box is often an array."""
+    return None if roi is None else Roi.parse(",".join(map(str, roi)))
+
+
+def _position(value: int | float | Fraction | str | None) -> int | Fraction | None:
+    if value is None or isinstance(value, Fraction):
+        return value
+    return parse_position(f"{value:.9f}" if isinstance(value, float) else str(value))

@@ -1,0 +1,1 @@
+"""Finding videos, naming and publishing their outputs, resuming, and workers."""

@@ -1,0 +1,50 @@
+"""The tag by which a batch knows its own finished outputs: a digest of the source's bytes and of the settings.
+
+No path and no date goes into it, so sources, priors and outputs can all be moved or copied.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from skinseg_cli.batch.job import Job, Kind
+from skinseg_cli.batch.listing import source_files
+from skinseg_cli.engine.settings import named_files
+from skinseg_cli.files import blaming
+from skinseg_cli.media.sequence import is_sequence, sequence_files
+
+MAKER = "skinseg"  # how the tag in every one of our outputs begins
+_FORMAT = 1
+
+
+def fingerprints(job: Job) -> dict[Kind, str]:
+    """A tag for each of the job's outputs, from just the settings that bear on it."""
+    source, config = job.source, job.config
+    settings = msgspec.structs.asdict(config) | {key: digest([path]) for key, path in named_files(config).items()}
+    only = {Kind.MASKS: job.soft, Kind.METRICS: settings.pop("calibration"), Kind.OVERLAY: None}
+    span = [repr(value) for value in (source.title, source.rate, source.start, source.end, source.partial)]
+    numbers = [number for number, _ in sequence_files(source.path)] if is_sequence(source.path) else None
+    shared = [digest(source_files(source)), numbers, span, job.roi and list(job.roi), settings, list(config.pace)]
+    return {
+        kind: f"{MAKER} {_FORMAT} {hashlib.sha256(msgspec.json.encode([kind, only[kind], shared])).hexdigest()[:32]}"
+        for kind in job.outputs
+    }
+
+
+def digest(paths: Iterable[Path]) -> str:
+    """Of every byte: a sample would take a disc for its second rip with one sector mended."""
+    whole = hashlib.sha256()
+    for path in paths:
+        with blaming(path):
+            status = path.stat()
+            whole.update(_file_digest(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)))
+    return whole.hexdigest()
+
+
+@lru_cache(maxsize=256)  # a disc is read once for all its titles
+def _file_digest(path: Path, version: tuple[int, ...]) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

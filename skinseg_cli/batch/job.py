@@ -1,0 +1,46 @@
+"""One video's work, and what came of it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from skinseg_cli.config import Config
+from skinseg_cli.engine.roi import Roi
+from skinseg_cli.media.source import Source
+
+
+class Kind(StrEnum):
+    MASKS = "masks"
+    METRICS = "metrics"
+    OVERLAY = "overlay"
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    source: Source
+    outputs: dict[Kind, Path]
+    config: Config
+    soft: bool = False
+    roi: Roi | None = None
+    force: bool = False
+    resumable: bool = False  # part of a batch: its outputs are fingerprinted, and finished ones are kept
+
+    def __str__(self) -> str:
+        return self.source.name
+
+
+class Status(StrEnum):
+    WRITTEN = "written"
+    SKIPPED = "skipped"  # an earlier run finished it
+    PLANNED = "planned"  # in a dry run
+
+
+@dataclass(slots=True)
+class Report:
+    status: Status
+    frames: int | None = None
+    frames_without_skin: int | None = None
+    key_count: int = 0
+    first_keys: list[int] = field(default_factory=list)
+    cpu_seconds: dict[str, float] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)

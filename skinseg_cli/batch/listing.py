@@ -1,0 +1,30 @@
+"""The files behind a name: a disc or an image sequence has many."""
+
+import os
+from pathlib import Path
+
+from skinseg_cli.files import blaming
+from skinseg_cli.media.sequence import is_pattern, is_sequence, sequence_files
+from skinseg_cli.media.source import PIPE, Source
+
+
+def source_files(source: Source) -> list[Path]:
+    """Every file that the source's frames come from."""
+    path = source.path
+    if path == PIPE:
+        return [Path("/dev/stdin")]  # which may be a file, redirected
+    with blaming(path):
+        if is_sequence(path):
+            return output_files(path) or [path]
+        if not path.is_dir():
+            return [path]
+        folder = next((child for child in path.iterdir() if child.name.upper() == "VIDEO_TS"), path)
+        parts = (file for file in folder.iterdir() if file.suffix.upper() in {".IFO", ".VOB"})
+        return sorted((file for file in parts if not file.name.startswith(".")), key=lambda file: file.name.upper())
+
+
+def output_files(path: Path) -> list[Path]:
+    """The files that exist under an output's name: many, for an image sequence."""
+    if is_pattern(path):
+        return [file for _, file in sequence_files(path)]
+    return [path] if os.path.lexists(path) else []

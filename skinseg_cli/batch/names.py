@@ -1,0 +1,54 @@
+"""What outputs are called, where the user did not spell it out."""
+
+import os
+from pathlib import Path
+
+from skinseg_cli.batch.job import Kind
+from skinseg_cli.media.sequence import is_pattern, is_sequence, numbered, own_number, sequence_name, without_places
+from skinseg_cli.media.source import Source, is_picture
+
+SEQUENCE_NAME = "matte.%04d.png"
+
+
+def input_name(path: Path) -> Path:
+    """The name, without an extension, of a video, a sequence or a disc that was itself given as an input."""
+    if path.is_dir():
+        return disc_name(path, Path())
+    if is_sequence(path):
+        return Path(sequence_name(path) or path.resolve().parent.name)
+    return Path(path.stem)
+
+
+def disc_name(folder: Path, name: Path) -> Path:
+    """Every disc's folder is called VIDEO_TS, so its outputs take the name of the folder above."""
+    absolute = Path(os.path.normpath(folder.absolute()))
+    if absolute.name.upper() == "VIDEO_TS":
+        absolute, name = absolute.parent, name.parent
+    return name if name.name else Path(absolute.name or "disc")
+
+
+def name_in_folder(source: Source, name: Path, kind: Kind, mask_format: str | None) -> str:
+    still = _is_still(source.path)
+    stem, usual = (without_places(str(name)), "png") if still else (str(name), "mp4")
+    if source.title is not None:
+        stem += f".title{source.title:02}"
+    if kind is Kind.METRICS:
+        return f"{stem}.csv"
+    if kind is Kind.OVERLAY:
+        return f"{stem}.overlay.{usual}"
+    return f"{stem}/{SEQUENCE_NAME}" if mask_format == "png" and not still else f"{stem}.{mask_format or usual}"
+
+
+def numbered_as_source(source: Source, output: Path) -> Path:
+    """`plate.1001.png` gives `matte.1001.png`: from a sequence to `matte.png`, or from that still to a pattern."""
+    if is_pattern(output):
+        number = own_number(source.path) if _is_still(source.path) else None
+        return output if number is None else numbered(output, number)
+    one_frame = isinstance(source.start, int) and source.end == source.start + 1
+    if is_picture(output) and is_sequence(source.path) and not one_frame:
+        return output.with_stem(f"{output.stem}.%04d")
+    return output
+
+
+def _is_still(path: Path) -> bool:
+    return is_picture(path) and not is_sequence(path)

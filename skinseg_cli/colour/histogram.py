@@ -1,0 +1,158 @@
+"""HSV histograms that cost what they hold: a frame's colours fill a few hundredths of the 64³ bins."""
+
+import numpy as np
+
+from skinseg_cli.colour.lookup import HSV_BINS
+from skinseg_cli.jit import kernel
+
+# Evidence is a byte: 128 or more means skin, and each step is a sixteenth of a doubling of the odds.
+EVIDENCE_ZERO = 128
+STEPS_PER_DOUBLING = 16
+STEPS_PER_NAT = STEPS_PER_DOUBLING / np.log(2)
+LOG_ODDS = (np.arange(256) + 0.5 - EVIDENCE_ZERO) / STEPS_PER_NAT  # of each byte
+
+_NEGLIGIBLE = 1e-7
+_SIDE = np.exp(-0.5 / 0.45**2)
+_SMOOTHING = np.array([_SIDE, 1, _SIDE]) / (1 + 2 * _SIDE)  # Sigal 2004, section 5
+
+
+class Histogram:
+    """A flat density over the HSV bins, with the list of those that are occupied."""
+
+    def __init__(self, density: np.ndarray) -> None:
+        """`density` is float32 zeros, one for each bin."""
+        self.density = density
+        self._listed = np.empty(HSV_BINS**3 + 1, np.uint32)
+        self._count = 0
+
+    @property
+    def occupied(self) -> np.ndarray:
+        return self._listed[: self._count]
+
+    def clear(self) -> None:
+        self.density[self.occupied] = 0
+        self._count = 0
+
+    def adapt(self, bins: np.ndarray, alpha: float, *, smooth: bool) -> None:
+        """Blend in the histogram of `bins`, smoothed over 3×3×3 if asked: Sigal 2004, eq. 13.
+
+        Alpha, the paper's a, freezes the histogram at zero. An empty histogram takes the new one whole.
+        """
+        alpha = float(alpha) if self._count else 1.0
+        if len(bins) and alpha:
+            self._count = _adapt(self.density, self._listed, self._count, bins, alpha, smooth)
+
+
+class HistogramPair:
+    """Skin's and the background's histograms, and the evidence that their ratio gives each bin.
+
+    `floors`, (bins, 2), is added to the two densities. A bin's four numbers share a cache line.
+    """
+
+    def __init__(self, floors: np.ndarray, threshold: float) -> None:
+        self._table, self._threshold = _table_over(floors), threshold
+        self.skin, self.background = Histogram(self._table[:, 0]), Histogram(self._table[:, 1])
+        self._unseen = _weigh_all(self._table, threshold)
+        self.evidence = self._unseen.copy()
+
+    def weigh(self) -> None:
+        """Bring the evidence up to date with the histograms."""
+        self.evidence[:] = self._unseen
+        for histogram in (self.skin, self.background):
+            _weigh(histogram.occupied, self._table, self._threshold, self.evidence)
+
+
+def evidence_of(skin: np.ndarray, background: np.ndarray, threshold: float) -> np.ndarray:
+    """Bytes that are 128 or more exactly where skin / background exceeds the threshold: Sigal 2004, eq. 2."""
+    return _weigh_all(_table_over(np.column_stack([skin.ravel(), background.ravel()])), threshold)
+
+
+def _table_over(floors: np.ndarray) -> np.ndarray:
+    table = np.zeros((len(floors), 4), np.float32)
+    table[:, 2], table[:, 3] = floors.T
+    return table
+
+
+def _weigh_all(table: np.ndarray, threshold: float) -> np.ndarray:
+    evidence = np.empty(len(table), np.uint8)
+    _weigh(np.arange(len(table), dtype=np.uint32), table, threshold, evidence)
+    return evidence
+
+
+def moments(bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and covariance of colours spread evenly through their bins, with H, S and V from 0 to 1."""
+    mean, covariance = np.zeros(3), np.zeros((3, 3))
+    _moments(bins, mean, covariance)
+    return mean, covariance
+
+
+def warp(bins: np.ndarray, linear: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """Move each colour to `linear @ hsv + offset`, and bin it again: Sigal 2004, section 6."""
+    moved = np.empty_like(bins)
+    _warp(bins, np.ascontiguousarray(linear), offset, moved)
+    return moved
+
+
+@kernel
+def _adapt(density: np.ndarray, listed: np.ndarray, count: int, bins: np.ndarray, alpha: float, smooth: bool) -> int:
+    kept = 0
+    for index in range(count):
+        place = listed[index]
+        left = density[place] * (1 - alpha)
+        density[place] = left if left > _NEGLIGIBLE else 0
+        listed[kept] = place
+        kept += left > _NEGLIGIBLE
+    weight, reach, last = max(alpha / len(bins), 1e-20), int(smooth), HSV_BINS - 1
+    for centre in bins:
+        for hue in range(-reach, reach + 1):
+            for saturation in range(-reach, reach + 1):
+                line = ((centre >> 12) + hue & last) << 12 | min(max((centre >> 6 & last) + saturation, 0), last) << 6
+                share = weight * _SMOOTHING[hue + 1] * _SMOOTHING[saturation + 1]
+                for value in range(-reach, reach + 1):
+                    place = np.uint32(line | min(max((centre & last) + value, 0), last))
+                    listed[kept] = place
+                    kept += density[place] == 0
+                    density[place] += share * _SMOOTHING[value + 1] if smooth else weight
+    return kept
+
+
+@kernel
+def _weigh(bins: np.ndarray, table: np.ndarray, threshold: float, evidence: np.ndarray) -> None:
+    for place in bins:
+        ratio = (table[place, 0] + table[place, 2]) / (threshold * (table[place, 1] + table[place, 3]) + 1e-38)
+        # A float's bits are its logarithm to within 0.09 of a doubling, and exactly so at one.
+        steps = (np.int64(np.float32(ratio).view(np.int32)) - (127 << 23) - 1) // ((1 << 23) // STEPS_PER_DOUBLING)
+        evidence[place] = min(max(EVIDENCE_ZERO + steps, 0), 255)
+
+
+@kernel
+def _moments(bins: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> None:
+    for place in bins:
+        hsv = (float(place >> 12), float(place >> 6 & 63), float(place & 63))
+        for row in range(3):
+            mean[row] += hsv[row]
+            for column in range(3):
+                covariance[row, column] += hsv[row] * hsv[column]
+    count = len(bins)
+    for row in range(3):
+        for column in range(3):
+            spread = covariance[row, column] / count - mean[row] * mean[column] / count**2
+            covariance[row, column] = (spread + (row == column) / 12) / HSV_BINS**2
+    for row in range(3):
+        mean[row] = (mean[row] / count + 0.5) / HSV_BINS
+
+
+@kernel
+def _warp(bins: np.ndarray, linear: np.ndarray, offset: np.ndarray, moved: np.ndarray) -> None:
+    last = HSV_BINS - 1
+    for index in range(len(bins)):
+        # Spread the colours through their bins, or a move of under half a bin would be lost.
+        hue = (bins[index] >> 12) + ((index * 839 + 512 & 1023) + 0.5) / 1024
+        saturation = (bins[index] >> 6 & last) + ((index * 687 + 512 & 1023) + 0.5) / 1024
+        value = (bins[index] & last) + ((index * 563 + 512 & 1023) + 0.5) / 1024
+        place = 0
+        for axis in range(3):
+            exact = linear[axis, 0] * hue + linear[axis, 1] * saturation + linear[axis, 2] * value
+            level = int(np.floor(exact + HSV_BINS * offset[axis]))
+            place = place << 6 | (min(max(level, 0), last) if axis else level & last)
+        moved[index] = place

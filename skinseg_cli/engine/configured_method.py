@@ -1,0 +1,46 @@
+"""A config's method, with the files it names loaded and the region of interest applied."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from skinseg_cli.colour.prior import load_prior
+from skinseg_cli.config import Config
+from skinseg_cli.engine.roi import Roi
+from skinseg_cli.errors import SkinsegError
+from skinseg_cli.methods.choose import make_method
+from skinseg_cli.methods.observer import Observation
+from skinseg_cli.records import Segmentation
+
+
+class ConfiguredMethod:
+    """Segments the pictures of one video, in order."""
+
+    def __init__(self, config: Config, width: int, height: int, *, soft: bool = False, roi: Roi | None = None) -> None:
+        if roi:
+            roi.check(width, height)
+        self._roi = roi
+        prior = load_prior(Path(config.prior) if config.prior else None)
+        self._method = make_method(config, prior, first_mask=_first_mask(config, width, height), soft=soft)
+
+    def segment(self, observation: Observation) -> Segmentation:
+        found = self._method.segment(observation)
+        if not self._roi:
+            return found
+        # Cropping the picture instead would rob the guide of the context by which it knows skin.
+        matte = None if found.matte is None else self._roi.confine(found.matte)
+        return replace(found, mask=self._roi.confine(found.mask), matte=matte)
+
+
+def _first_mask(config: Config, width: int, height: int) -> np.ndarray | None:
+    if config.init_mask is None:
+        return None
+    from skinseg_cli.media.read.images import read_mask
+
+    mask = read_mask(config.init_mask)
+    if mask.shape != (height, width):
+        raise SkinsegError(
+            f"{config.init_mask}: the mask is {mask.shape[1]}x{mask.shape[0]}, but the video is {width}x{height}"
+        )
+    return np.where(mask == 255, np.uint8(255), np.uint8(0))

@@ -1,0 +1,1 @@
+"""What users fit from their own pictures: priors and calibrations."""

@@ -1,0 +1,57 @@
+"""Finding the pictures that a prior learns from."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from skinseg_cli.errors import SkinsegError, UsageError
+from skinseg_cli.files import blaming
+from skinseg_cli.media.read.images import labelled_stills, list_pictures
+
+
+class Example(NamedTuple):
+    image: Path
+    mask: Path | None  # None: there is no skin in the picture
+
+
+def find_examples(labelled: Sequence[Path], no_skin: Sequence[Path]) -> list[Example]:
+    """The pictures with masks, then those without skin. Each folder is searched to any depth."""
+    examples: list[Example] = []
+    seen: set[Path] = set()
+    for folders, search in ((labelled, _with_masks), (no_skin, _without_skin)):
+        for folder in folders:
+            found = list(search(folder, seen))
+            if not found:
+                raise SkinsegError(f"{folder}: holds no pictures")
+            examples += found
+    return examples
+
+
+def _with_masks(folder: Path, seen: set[Path]) -> Iterator[Example]:
+    inner = _enter(folder, seen)
+    if (folder / "masks").is_dir():
+        yield from (Example(*pair) for pair in labelled_stills(folder))
+    elif (folder / "images").is_dir() or (not inner and list_pictures(folder)):
+        raise SkinsegError(f"{folder}: expected images/ and masks/; each folder without skin needs its own --no-skin")
+    else:
+        for each in inner:
+            yield from _with_masks(each, seen)
+
+
+def _without_skin(folder: Path, seen: set[Path]) -> Iterator[Example]:
+    inner = _enter(folder, seen)
+    if (folder / "masks").is_dir():
+        raise UsageError(f"{folder}: holds masks/, which --no-skin would ignore; give it without --no-skin")
+    yield from (Example(picture, None) for picture in list_pictures(folder))
+    for each in inner:
+        yield from _without_skin(each, seen)
+
+
+def _enter(folder: Path, seen: set[Path]) -> list[Path]:
+    """The folders in a folder that has not been read before."""
+    with blaming(folder):
+        inner = sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.is_dir())
+    if folder.resolve() in seen:
+        raise UsageError(f"{folder}: given twice")
+    seen.add(folder.resolve())
+    return inner

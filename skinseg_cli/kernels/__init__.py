@@ -1,1 +1,0 @@
-"""The Numba loops, each behind a wrapper that checks and allocates."""

@@ -1,0 +1,1 @@
+"""Colour tags, transfer functions and tone mapping."""

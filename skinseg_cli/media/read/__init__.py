@@ -1,0 +1,1 @@
+"""Every kind of source, as numbered, timed, upright frames."""

@@ -1,0 +1,91 @@
+"""Opening a local file or a pipe with FFmpeg, and nothing that either might point to."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import av
+from av.container import InputContainer
+from av.stream import Discard, Disposition
+from av.video.stream import VideoStream
+
+from skinseg_cli.errors import SkinsegError
+from skinseg_cli.media.info import MAX_SIDE, check_size
+from skinseg_cli.media.source import PIPE
+
+# Demuxers that open other files or addresses, and those that would draw any text file as a video.
+_PLAYLISTS = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sap", "sdp", "vobsub", "webm_dash_manifest"}
+_TEXT_ART = {"adf", "bin", "idf", "tty", "xbin"}
+_OPTIONS = {
+    "format_whitelist": ",".join(av.formats_available - _PLAYLISTS - _TEXT_ART),
+    "protocol_whitelist": "file,pipe",
+    "pattern_type": "none",  # a percent sign is part of the name
+    # PyAV would have FFmpeg invent timestamps, in the wrong order where there are B-frames. `sortdts` reads an AVI
+    # by its index: otherwise every frame after a damaged chunk comes early.
+    "fflags": "-genpts+sortdts",
+}
+DECODER_OPTIONS = {"max_pixels": str((MAX_SIDE + 128) ** 2)}  # decoders pad the picture
+
+
+def file_url(path: Path) -> str:
+    """A name that FFmpeg cannot take for a protocol or an option."""
+    return f"file:{path.absolute()}"
+
+
+def input_url(path: Path, name: str) -> str:
+    """The address of an input, once it is known to hold something."""
+    if path == PIPE:
+        if sys.stdin is None or os.isatty(0):
+            raise SkinsegError(f"{name}: nothing is piped in; `-` reads the output of another program")
+        return "pipe:0"
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise SkinsegError(f"{name}: {error.strerror}") from error
+    if not (path.is_file() or path.is_fifo()):
+        raise SkinsegError(f"{name}: not a file")
+    if path.is_file() and not size:
+        raise SkinsegError(f"{name}: the file is empty")
+    return file_url(path)
+
+
+@contextmanager
+def open_container(url: str | IO[bytes], name: str, excuse: str | None = None) -> Iterator[InputContainer]:
+    """`excuse` is the reason to give if it does not open."""
+    try:
+        container = av.open(url, "r", options=DECODER_OPTIONS, container_options=_OPTIONS, metadata_errors="replace")
+    except av.error.ArgumentError as error:  # what the list of formats answers
+        raise SkinsegError(f"{name}: not a video; playlists and text are not read") from error
+    except av.FFmpegError as error:
+        raise SkinsegError(f"{name}: {excuse or 'not a video, or truncated or damaged too badly to open'}") from error
+    with container:
+        yield container
+
+
+def choose_stream(container: InputContainer, name: str) -> VideoStream:
+    """The first video stream that is not cover art. The demuxer is told to pass over all others."""
+    artwork = Disposition.attached_pic | Disposition.timed_thumbnails
+    stream = next((stream for stream in container.streams.video if not stream.disposition & artwork), None)
+    if stream is None:
+        raise SkinsegError(f"{name}: holds no video" + (", only sound" if container.streams.audio else ""))
+    if stream.codec_context is None:
+        raise SkinsegError(f"{name}: its video is encrypted, or in a codec that FFmpeg cannot decode")
+    check_size(name, stream.codec_context.width, stream.codec_context.height)
+    for other in container.streams:
+        if other is not stream:
+            other.discard = Discard.all
+    return stream
+
+
+def is_raw(container: InputContainer) -> bool:
+    """Whether it is a codec's bare stream, or one picture after another, without timestamps."""
+    bare = av.format.Flags(container.format.flags) & av.format.Flags.no_timestamps
+    return bool(bare) or container.format.name.endswith("_pipe")
+
+
+def is_endless(container: InputContainer) -> bool:
+    """Whether a sound file of its kind may start and stop anywhere, as a broadcast or a loose VOB does."""
+    return container.format.name in {"mpeg", "mpegts"} or is_raw(container)

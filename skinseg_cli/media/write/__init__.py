@@ -1,0 +1,1 @@
+"""Masks and pictures into video files and image sequences."""

@@ -1,0 +1,47 @@
+"""What the paper's tracker is taught from its own masks.
+
+Taught the whole mask, it grows its first mistake (Sigal 2004, section 10). So skin is learnt only inside an arena,
+and whatever is marked outside it is learnt as background: a colour that is commoner out there drops out of the mask.
+"""
+
+import cv2
+import numpy as np
+
+from skinseg_cli.colour.histogram import EVIDENCE_ZERO, STEPS_PER_DOUBLING
+
+GRID_POINTS = 12_000
+BORDER = 0.1  # of each side
+REACH = 0.08  # of the picture's mean side
+SURE = EVIDENCE_ZERO + 2 * STEPS_PER_DOUBLING  # four times the threshold
+
+SKIN, DONT_CARE = 255, 128
+
+
+def coarse(image: np.ndarray) -> np.ndarray:
+    """The pixels on a grid of about `GRID_POINTS`, which is all that the histograms' samples need."""
+    step = max(round((image.size / GRID_POINTS) ** 0.5), 1)
+    top, left = (min(step, side) // 2 for side in image.shape)
+    return np.ascontiguousarray(image[top::step, left::step])
+
+
+def centre(shape: tuple[int, ...]) -> np.ndarray:
+    """The arena when only colour is known. Walls and furniture reach the top and sides; people, the bottom."""
+    top, side = (round(BORDER * length) for length in shape)
+    arena = np.zeros(shape, bool)
+    arena[top:, side : shape[1] - side] = True
+    return arena
+
+
+def around(skin: np.ndarray) -> np.ndarray:
+    """The arena about skin that was found by more than its colour."""
+    return grown(skin, round(REACH * skin.size**0.5))
+
+
+def labels(skin: np.ndarray, doubtful: np.ndarray | None = None) -> np.ndarray:
+    """Skin, and background beyond its rim. Skin just missed would otherwise be learnt as background, for good."""
+    left_out = grown(skin, 1) if doubtful is None else grown(skin, 1) | doubtful
+    return left_out.view(np.uint8) * DONT_CARE | skin.view(np.uint8) * SKIN
+
+
+def grown(region: np.ndarray, radius: int) -> np.ndarray:
+    return cv2.dilate(region.view(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)).view(bool)

@@ -1,0 +1,70 @@
+import errno
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skinseg_cli.errors import SkinsegError, UsageError
+from skinseg_cli.files import Move, check_output, clear_abandoned, move_together, staged, workshop
+from tests.batch.engine_support import listing
+
+
+def test_a_file_appears_only_at_the_end_even_with_the_longest_name(tmp_path):
+    path = tmp_path / "new" / ("x" * 251 + ".csv")
+    with staged(path) as draft:
+        draft.write_text("whole")
+        assert not path.exists()
+    assert path.read_text() == "whole"
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_failure_names_the_output_and_leaves_not_even_its_folders(tmp_path):
+    def fill_the_disk():
+        with staged(tmp_path / "a" / "b" / "out.csv") as draft:
+            draft.write_text("half")
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(SkinsegError, match=r"b/out\.csv: No space"):
+        fill_the_disk()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_live_runs_draft_is_not_taken_for_abandoned(tmp_path):
+    with workshop(tmp_path / "out.mp4") as folder:
+        (folder / "out.mp4").touch()
+        clear_abandoned(tmp_path / "out.mp4")
+        with workshop(tmp_path / "out.mp4"):
+            pass
+        assert (folder / "out.mp4").exists()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_an_input_is_protected_under_any_name(tmp_path, link):
+    (tmp_path / "in.mp4").touch()
+    link(tmp_path / "alias.mp4", tmp_path / "in.mp4")
+    with pytest.raises(UsageError, match="this is an input"):
+        check_output(tmp_path / "alias.mp4", force=True, inputs=[tmp_path / "in.mp4"])
+
+
+@given(renames=st.integers(1, 5))
+def test_an_interruption_after_any_rename_puts_everything_back(tmp_path_factory, renames):
+    root = tmp_path_factory.mktemp("moves")
+    before = {"new/1": "new", "new/2": "new", "new/3": "new", "out/1": "old", "out/2": "old"}
+    for folder in ("new", "out", "aside"):
+        (root / folder).mkdir()
+    for name, text in before.items():
+        (root / name).write_text(text)
+    done, replace = [], Path.replace
+
+    def interrupted(old, new):
+        done.append(replace(old, new))
+        if len(done) == renames:
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Path, "replace", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            move_together([Move(root / "out", root / "aside", "12"), Move(root / "new", root / "out", "123")])
+    assert {name: (root / name).read_text() for name in listing(root)} == before

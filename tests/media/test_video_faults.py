@@ -1,0 +1,216 @@
+"""Truncated files are refused, damaged ones stay in step, and sound ones raise no alarm."""
+
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from skinseg_cli.errors import SkinsegError
+from skinseg_cli.media.read.reader import open_video
+from skinseg_cli.media.source import Source
+from tests.conftest import ffmpeg, read_clip
+from tests.media.video_tools import H264, MPEG2, frames_of, luma, pattern, read, times
+
+FAST_START = (*H264, "-movflags", "faststart")
+VP8 = ("-c:v", "libvpx", "-deadline", "realtime")
+PROMISING = [
+    ("a.mp4", FAST_START),
+    ("fragments.mp4", (*H264, "-movflags", "frag_keyframe+empty_moov")),
+    ("a.mov", ("-c:v", "mjpeg", "-movflags", "faststart")),
+    ("a.mkv", H264),
+    ("live.mkv", (*H264, "-live", "1")),
+    ("a.webm", VP8),
+    ("a.avi", ("-c:v", "mpeg4", "-bf", "2")),
+    ("a.flv", H264),
+    ("a.wmv", ("-c:v", "wmv2", "-q:v", "2")),
+    ("a.mxf", MPEG2),
+    ("a.ivf", VP8),
+    ("a.gif", ()),
+]
+
+
+def packet_places(path):
+    with av.open(path) as container:
+        return [(packet.pos, packet.size) for packet in container.demux(video=0) if packet.size]
+
+
+def blank(path, start, length):
+    data = bytearray(path.read_bytes())
+    data[start : start + length] = bytes(len(data[start : start + length]))
+    (damaged := path.with_stem("damaged")).write_bytes(data)
+    return damaged
+
+
+@pytest.mark.parametrize(("name", "options"), PROMISING)
+def test_a_truncated_file_is_an_error_unless_partial(tmp_path, name, options):
+    clip = pattern(tmp_path / name, *options, frames=50)
+    whole, data = frames_of(clip), clip.read_bytes()
+    assert len(whole) == 50
+    assert not any(frame.damaged for frame in whole)
+    clip.write_bytes(data[: len(data) * 2 // 3])
+    with pytest.raises(SkinsegError, match=f"{name}: truncated"):
+        frames_of(clip)
+    video, part = read(clip, partial=True)
+    assert 10 < len(part) < 50
+    assert np.array_equal(luma(part[:-3]), luma(whole[: len(part) - 3]))
+    assert "truncated" in video.notes[0]
+
+
+@pytest.mark.parametrize(("name", "options"), [PROMISING[0], PROMISING[3], PROMISING[6]])
+def test_cuts_between_frames_and_tails_of_zeros_are_truncation(tmp_path, name, options):
+    clip = pattern(tmp_path / name, *options, frames=50)
+    cut = packet_places(clip)[25][0]
+    with pytest.raises(SkinsegError, match="truncated"):
+        frames_of(blank(clip, cut, 10**6))
+    clip.write_bytes(clip.read_bytes()[:cut])
+    with pytest.raises(SkinsegError, match="truncated"):
+        frames_of(clip)
+
+
+def test_an_mp4_that_lost_its_index_says_truncated(tmp_path):
+    clip = pattern(tmp_path / "a.mp4", *H264)
+    clip.write_bytes(clip.read_bytes()[:5000])
+    with pytest.raises(SkinsegError, match=r"a\.mp4: truncated"):
+        frames_of(clip, partial=True)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.flv", "a.ts"])
+def test_longer_sound_and_trailing_bytes_are_no_fault(tmp_path, name):
+    clip = pattern(tmp_path / name, *H264, "-c:a", "aac", frames=10, sound=3)
+    clip.write_bytes(clip.read_bytes() + b"signed by the camera" * (name != "a.flv"))
+    video, frames = read(clip)
+    assert (len(frames), video.notes) == (10, [])
+
+
+def test_an_edit_list_hides_frames_without_alarm(tmp_path):
+    ffmpeg("-ss", "0.3", "-i", pattern(tmp_path / "a.mp4", *H264), "-t", "0.5", "-c", "copy", cut := tmp_path / "b.mp4")
+    video, frames = read(cut)
+    assert (len(frames), video.notes) == (len(read_clip(cut)), [])
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.vob", MPEG2), ("a.ts", MPEG2), ("a.ts", H264)])
+def test_joined_files_give_one_frame_for_each_that_is_decoded(tmp_path, name, options):
+    clip = pattern(tmp_path / name, *options, frames=29)
+    once = luma(frames_of(clip))
+    clip.write_bytes(clip.read_bytes() * 3)
+    assert np.array_equal(luma(frames_of(clip)), np.tile(once, (3, 1, 1)))
+
+
+def test_packed_b_frames_raise_no_alarm(tmp_path):
+    clip = pattern(tmp_path / "a.avi", "-c:v", "libxvid", "-bf", "2")
+    video, frames = read(clip)
+    assert (len(frames), video.notes) == (len(read_clip(clip)), [])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.mp4", H264), ("a.mkv", MPEG2), ("a.avi", ("-c:v", "mjpeg")), ("a.ts", MPEG2), ("a.vob", MPEG2)],
+)
+def test_later_frames_stay_in_step_after_damage(tmp_path, name, options, threads):
+    clip = pattern(tmp_path / name, *options, frames=60, size="320x240")
+    whole = frames_of(clip)
+    if name in {"a.ts", "a.vob"}:  # unreadable sectors, which take several frames with them
+        damaged = blank(clip, clip.stat().st_size // 3 // 2048 * 2048, 10 * 2048)
+    else:
+        start, size = packet_places(clip)[19]
+        damaged = blank(clip, start - 8 * (name != "a.mp4"), size)  # with the header of its block or chunk
+    video, frames = read(damaged, threads)
+    assert times(frames) == times(whole)
+    assert np.array_equal(luma(frames[40:]), luma(whole[40:]))
+    flagged = [frame.number for frame in frames if frame.damaged]
+    assert flagged
+    assert 12 < min(flagged) <= max(flagged) < 36
+    assert "concealed" in video.notes[0]
+
+
+def test_frames_before_the_first_sound_key_frame_keep_their_places(tmp_path):
+    clip = pattern(tmp_path / "a.mp4", *H264)
+    frames = frames_of(blank(clip, *packet_places(clip)[0]))
+    assert [frame.damaged for frame in frames] == [True] * 12 + [False] * 18
+
+
+def test_a_sequence_that_cannot_be_read_is_not_called_missing(tmp_path):
+    (tmp_path / "plate.1001.exr").touch()
+    with pytest.raises(SkinsegError, match=r"\.exr files is not read"):
+        frames_of(tmp_path / "plate.%04d.exr")
+
+
+def test_what_holds_no_video(tmp_path):
+    (tmp_path / "empty.mp4").touch()
+    (tmp_path / "text.mp4").write_text("not a film\n" * 100)
+    (tmp_path / "notes.txt").write_text("not a film\n" * 1000)
+    (tmp_path / "folder.mp4").mkdir()
+    art = pattern(tmp_path / "art.png", frames=1)
+    ffmpeg("-f", "lavfi", "-i", "sine=d=0.2", "-i", art, "-map", "0", "-map", "1", tmp_path / "song.mp3")
+    reasons = {
+        "missing.mp4": "No such file",
+        "empty.mp4": "empty",
+        "text.mp4": "not a video",
+        "notes.txt": "not a video",
+    }
+    for name, reason in (reasons | {"folder.mp4": "not a file", "song.mp3": "no video", "x" * 300: "too long"}).items():
+        with pytest.raises(SkinsegError, match=f"{name}: .*{reason}"):
+            frames_of(tmp_path / name)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mkv", "ffv1"), ("a.264", "libx264"), ("a.png", "png")])
+def test_pictures_past_the_limit_are_refused(tmp_path, name, codec):
+    with pytest.raises(SkinsegError, match="8200x16 is larger than the limit of 8192"):
+        frames_of(pattern(tmp_path / name, "-c:v", codec, frames=1, size="8200x16"))
+
+
+def test_odd_names_are_only_names(tmp_path, monkeypatch):
+    data = pattern(tmp_path / "a.mp4", *H264, frames=2).read_bytes()
+    monkeypatch.chdir(tmp_path)
+    for name in ["-i.mp4", "pipe:0", "concat:a|b.mp4", '100%d it\'s "so".mp4', "фильм 映画.mp4", "caf\udce9.mp4"]:
+        (tmp_path / name).write_bytes(data)
+        assert len(frames_of((tmp_path / name).relative_to(tmp_path))) == 2
+
+
+def test_a_playlist_opens_nothing(tmp_path):
+    pattern(tmp_path / "a.ts", *MPEG2, frames=3)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
+        for name, text in {
+            "far.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n",
+            "live.m3u8": "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\na.ts\n",
+            "list.mp4": f"ffconcat version 1.0\nfile {address}\n",
+        }.items():
+            (tmp_path / name).write_text(text)
+            with pytest.raises(SkinsegError, match=f"{name}: not a video"):
+                frames_of(tmp_path / name)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_a_pipe(tmp_path):
+    data = pattern(tmp_path / "a.nut", "-c:v", "rawvideo", frames=7).read_bytes()
+    script = (
+        "from skinseg_cli.media.read import reader as r\n"
+    script += "with r.open_video(r.Source(r.PIPE)) as v: print(len(list(v)))"
+    )
+    whole, cut, empty = (
+        subprocess.run([sys.executable, "-c", script], input=sent, capture_output=True)
+        for sent in (data, data[:-3000], b"")
+    )
+    assert int(whole.stdout) == 7
+    assert b"standard input: truncated" in cut.stderr
+    assert b"standard input: not a video" in empty.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+def test_stopping_early_ends_the_decoders_threads(tmp_path):
+    clip, tasks = pattern(tmp_path / "a.mp4", *H264), Path("/proc/self/task")
+    before = set(tasks.iterdir())
+    with open_video(Source(clip), threads=3) as video:
+        next(iter(video))
+        assert len(set(tasks.iterdir()) - before) == 3
+    time.sleep(0.05)  # the system lists a joined thread for a moment longer
+    assert not set(tasks.iterdir()) - before

@@ -1,0 +1,135 @@
+"""However a scene is stored, the reader gives the picture that a player shows."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from tests.conftest import ffmpeg, read_clip, write_clip
+from tests.media.video_tools import H264, frames_of, luma, pattern, read, rgb
+
+# Light, tan, dark and shadowed skin, then blue, green, grey and red.
+SWATCHES = [(224, 172, 150), (190, 130, 95), (110, 70, 50), (50, 32, 25)]
+SWATCHES += [(40, 70, 160), (60, 150, 70), (128, 128, 128), (200, 40, 40)]
+SCENE = np.array(SWATCHES, np.uint8).reshape(1, 2, 4, 3).repeat(32, axis=1).repeat(24, axis=2)
+FROM_709 = "format=gbrp,zscale=tin=bt709:pin=bt709:min=gbr:rin=full"
+
+
+def swatch_error(picture):
+    seen = rgb(picture)[picture.height // 4 :: picture.height // 2, picture.width // 8 :: picture.width // 4]
+    errors = np.abs(seen.reshape(-1, 3) - SWATCHES).max(axis=1)
+    return max(errors[:4].max(), errors[4:].max() / 2)  # vivid colours round more coarsely
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        "scale=out_color_matrix=bt601,format=yuv420p",
+        "scale=out_color_matrix=bt709,format=yuv420p",
+        "scale=out_color_matrix=bt709:out_range=full,format=yuv420p",
+        "scale=out_color_matrix=bt601:out_range=full,format=yuv422p",
+        "scale=out_color_matrix=bt709,format=yuv444p",
+        "scale=out_color_matrix=bt709,format=yuv420p10le",
+        "scale=out_color_matrix=bt709:out_range=full,format=yuv422p10le",
+        "scale=out_color_matrix=bt2020,format=yuv420p10le",
+        "scale=out_color_matrix=smpte240m,format=yuv420p",
+        "scale=out_color_matrix=bt601,format=yuv411p",
+        "scale=out_color_matrix=bt709,format=yuva420p",
+        "scale=out_color_matrix=bt601,format=yuv420p,setparams=colorspace=unknown",
+        "scale=1280:720:out_color_matrix=bt709,format=yuv420p,setparams=colorspace=unknown",
+        "format=bgr0",
+        "format=gbrp16le",
+        f"{FROM_709}:t=arib-std-b67:p=bt2020:m=bt2020nc:r=limited:npl=150,format=yuv420p10le",
+        f"{FROM_709}:t=smpte2084:p=bt2020:m=bt2020nc:r=limited:npl=150,format=yuv420p10le",
+        f"{FROM_709}:t=smpte2084:p=bt2020:m=bt2020nc:r=full:npl=150,format=yuv444p12le",
+        f"{FROM_709}:t=smpte2084:p=bt2020:m=gbr:r=full:npl=150,format=gbrp10le",
+        f"{FROM_709}:t=bt2020-10:p=bt2020:m=bt2020nc:r=limited,format=yuv420p10le",
+        f"{FROM_709}:t=bt709:p=smpte432:m=bt709:r=limited,format=yuv420p",
+    ],
+)
+def test_one_scene_looks_the_same_however_it_is_stored(tmp_path, stored):
+    clip = write_clip(tmp_path / "a.mkv", SCENE, "-vf", stored, "-c:v", "ffv1")
+    assert swatch_error(frames_of(clip)[0].picture) < 4.5
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.avi", ("-c:v", "mjpeg", "-q:v", "1")),
+        ("a.avi", ("-c:v", "rawvideo", "-pix_fmt", "bgr24")),
+        ("a.avi", ("-c:v", "rawvideo", "-pix_fmt", "yuyv422")),
+        ("a.gif", ("-vf", "split[a][b];[a]palettegen[p];[b][p]paletteuse")),
+        ("a.mov", ("-vf", "split[a][b];[a]palettegen[p];[b][p]paletteuse", "-c:v", "png")),
+    ],
+)
+def test_packed_full_range_and_palette_colours(tmp_path, name, options):
+    assert swatch_error(frames_of(write_clip(tmp_path / name, SCENE, *options))[0].picture) < 4
+
+
+@pytest.mark.parametrize("layout", ["gray", "gray16le", "ya8"])
+def test_grey_keeps_its_levels(tmp_path, layout):
+    ramp = np.broadcast_to(np.linspace(0, 255, 96).astype(np.uint8)[:, None], (1, 64, 96, 3))
+    clip = write_clip(tmp_path / "a.nut", ramp, "-c:v", "rawvideo", "-pix_fmt", layout)
+    assert np.abs(rgb(frames_of(clip)[0].picture) - ramp[0]).max() <= 1.01
+
+
+def test_tone_mapping_keeps_the_detail_within_blocks_of_chroma(tmp_path):
+    grain = np.random.default_rng(0).integers(-12, 13, (*SCENE.shape[:3], 1))
+    scene = (SCENE + grain).astype(np.uint8)
+    stored = f"{FROM_709}:t=arib-std-b67:p=bt2020:m=bt2020nc:r=limited:npl=150,format=yuv420p10le"
+    frames = frames_of(write_clip(tmp_path / "a.mkv", scene, "-vf", stored, "-c:v", "ffv1"))
+    errors = np.abs(luma(frames) - (16 + scene @ [0.2126, 0.7152, 0.0722] * 219 / 255))
+    assert errors[0, 2:30, 26:].mean() < 1  # over tan, dark and shadowed skin
+
+
+def test_highlights_keep_their_hue_and_their_order(tmp_path):
+    brighter = f"{FROM_709}:t=smpte2084:p=bt2020:m=bt2020nc:r=limited:npl=800,format=yuv420p10le"
+    clip = write_clip(tmp_path / "a.mkv", SCENE, "-vf", brighter, "-c:v", "ffv1")
+    light, tan = rgb(frames_of(clip)[0].picture)[16, [12, 36]]
+    assert 255 > light[0] > tan[0] > 224
+    assert light / light[0] == pytest.approx(np.divide(SWATCHES[0], 224), abs=0.02)
+
+
+@pytest.mark.parametrize("mirror", [(), ("-display_hflip",)])
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_pictures_are_turned_as_ffmpeg_turns_them(tmp_path, degrees, mirror):
+    stored = pattern(tmp_path / "stored.mp4", "-vf", "setsar=4/3", *H264, frames=2)
+    ffmpeg("-display_rotation", degrees, *mirror, "-i", stored, "-c", "copy", turned := tmp_path / "turned.mp4")
+    video, frames = read(turned)
+    assert (video.info.width, video.info.pixel_aspect) == (
+        (64, Fraction(3, 4)) if degrees % 180 else (96, Fraction(4, 3))
+    )
+    planes = [plane[:, : video.info.width >> (index > 0)] for index, plane in enumerate(frames[0].picture.planes)]
+    expected = ffmpeg("-i", turned, "-frames:v", "1", "-f", "rawvideo", "-")
+    assert b"".join(plane.tobytes() for plane in planes) == expected
+
+
+@pytest.mark.parametrize("stored", ["format=yuv420p", "format=yuv420p10le,setparams=color_trc=arib-std-b67"])
+def test_planes_cover_an_odd_size_and_suit_the_kernels(tmp_path, stored):
+    clip = pattern(tmp_path / "a.mkv", "-vf", f"scale=97:63,{stored}", "-c:v", "ffv1", frames=1)
+    picture = frames_of(clip)[0].picture
+    assert rgb(picture).shape == (63, 97, 3)
+    assert all(plane.flags.c_contiguous and plane.flags.writeable for plane in picture.planes)
+
+
+def test_the_usual_picture_is_the_decoders_own_memory(tmp_path):
+    plane = frames_of(pattern(tmp_path / "a.mp4", *H264, frames=1))[0].picture.planes[0]
+    while isinstance(plane, np.ndarray):
+        plane = plane.base
+    assert isinstance(getattr(plane, "obj", plane), av.video.plane.VideoPlane)
+
+
+def test_a_size_change_keeps_the_first_size(tmp_path):
+    parts = [write_clip(tmp_path / f"{n}.264", SCENE.repeat(3, 0), "-vf", f"scale={n}:-2", *H264) for n in (96, 192)]
+    (joined := tmp_path / "joined.264").write_bytes(b"".join(part.read_bytes() for part in parts))
+    frames = frames_of(joined)
+    assert [(frame.picture.width, frame.picture.height) for frame in frames] == [(96, 64)] * 6
+    assert swatch_error(frames[-1].picture) < 12
+
+
+def test_cover_art_is_passed_over(tmp_path):
+    clip, art = pattern(tmp_path / "a.mp4", *H264, frames=3), pattern(tmp_path / "art.png", frames=1, size="32x32")
+    streams = ("-map", "0", "-map", "1", "-c", "copy", "-disposition:v:0", "attached_pic")
+    ffmpeg("-i", art, "-i", clip, *streams, both := tmp_path / "both.mp4")
+    assert luma(frames_of(both)).shape == read_clip(clip).shape
