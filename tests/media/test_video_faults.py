@@ -193,8 +193,7 @@ def test_a_playlist_opens_nothing(tmp_path):
 def test_a_pipe(tmp_path):
     data = pattern(tmp_path / "a.nut", "-c:v", "rawvideo", frames=7).read_bytes()
     script = (
-        "from skinseg_cli.media.read import reader as r\n"
-    script += "with r.open_video(r.Source(r.PIPE)) as v: print(len(list(v)))"
+        "from skinseg_cli.media.read import reader as r\nwith r.open_video(r.Source(r.PIPE)) as v: print(len(list(v)))"
     )
     whole, cut, empty = (
         subprocess.run([sys.executable, "-c", script], input=sent, capture_output=True)
