@@ -15,7 +15,6 @@ from skinseg_cli import cores
 from skinseg_cli.config import Config
 from skinseg_cli.engine.configured_method import ConfiguredMethod
 from skinseg_cli.engine.pipeline import Segmented, segment_frames
-from skinseg_cli.engine.roi import Roi
 from skinseg_cli.engine.settings import checked_config
 from skinseg_cli.errors import UsageError
 from skinseg_cli.measures.frame_metrics import Measurer, Metrics
@@ -23,7 +22,7 @@ from skinseg_cli.media.info import check_size
 from skinseg_cli.media.source import Source, parse_position
 from skinseg_cli.methods.observer import Observer
 from skinseg_cli.pixels import to_rgb
-from skinseg_cli.records import Frame, Picture, Segmentation
+from skinseg_cli.records import Frame, MaskOptions, Picture, Roi, Segmentation
 
 FileName = str | os.PathLike[str]
 
@@ -66,7 +65,7 @@ def segment(
     """
     chosen = _config(config, settings)
     source = Source(Path(path), title, fps, _position(start), _position(end), partial)
-    frames = segment_frames(source, [chosen], soft=soft, roi=_region(roi))
+    frames = segment_frames(source, [chosen], options=MaskOptions(soft, _region(roi)))
     return _results(frames, Measurer(chosen, light=light))
 
 
@@ -91,7 +90,7 @@ class Segmenter:
             raise UsageError(f"fps is {fps}; expected a rate above 0")
         self._config = _config(config, settings)
         self._time_base = 1 / Fraction(fps)
-        self._bgr, self._soft, self._roi = bgr, soft, _region(roi)
+        self._bgr, self._options = bgr, MaskOptions(soft, _region(roi))
         self._observer = Observer(self._config, threads=cores.share())
         self._measurer = Measurer(self._config, light=light)
         self._tracker: ConfiguredMethod | None = None
@@ -103,9 +102,7 @@ class Segmenter:
         self._check(image)
         picture = Picture.from_rgb(image, bgr=self._bgr)
         if self._tracker is None:
-            self._tracker = ConfiguredMethod(
-                self._config, picture.width, picture.height, soft=self._soft, roi=self._roi
-            )
+            self._tracker = ConfiguredMethod(self._config, picture.width, picture.height, self._options)
             self._shape = image.shape
         frame = Frame(picture, self._count, self._count, 1, self._time_base)
         self._count += 1

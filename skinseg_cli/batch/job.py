@@ -5,8 +5,8 @@ from enum import StrEnum
 from pathlib import Path
 
 from skinseg_cli.config import Config
-from skinseg_cli.engine.roi import Roi
 from skinseg_cli.media.source import Source
+from skinseg_cli.records import Roi
 
 
 class Kind(StrEnum):

@@ -14,7 +14,7 @@ from skinseg_cli.measures.frame_metrics import Measurer
 from skinseg_cli.media.write.writer import Writer
 from skinseg_cli.outputs.metrics_csv import open_metrics
 from skinseg_cli.outputs.overlay import draw_overlay
-from skinseg_cli.records import Frame, Segmentation
+from skinseg_cli.records import Frame, MaskOptions, Segmentation
 
 # Given the number of frames expected, this yields a function to call with each number done.
 Progress = Callable[[int | None], AbstractContextManager[Callable[[int], object]]]
@@ -27,7 +27,7 @@ def render(job: Job, tags: dict[Kind, str], progress: Progress | None = None) ->
     began, began_here = time.process_time(), time.thread_time()
     report, frames, without_skin = Report(Status.WRITTEN), 0, 0
     with (
-        Pipeline(job.source, [job.config], soft=job.soft, roi=job.roi) as run,
+        Pipeline(job.source, [job.config], options=MaskOptions(job.soft, job.roi)) as run,
         published(job, tags) as drafts,
         ExitStack() as stack,
     ):

@@ -89,8 +89,8 @@ def segment(inputs: tuple[Path, ...], config: Config, **options: Any) -> None:
 def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> Plan:
     from skinseg_cli.batch.job import Job, Kind
     from skinseg_cli.batch.plan import make_plan
-    from skinseg_cli.engine.roi import Roi
     from skinseg_cli.media.source import PIPE, Source, parse_position, parse_rate
+    from skinseg_cli.records import Roi
 
     def parsed(name: str, parse: Callable[[str], Any]) -> Any:
         try:

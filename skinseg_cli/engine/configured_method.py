@@ -7,22 +7,21 @@ import numpy as np
 
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.config import Config
-from skinseg_cli.engine.roi import Roi
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.methods.choose import make_method
 from skinseg_cli.methods.observer import Observation
-from skinseg_cli.records import Segmentation
+from skinseg_cli.records import MaskOptions, Segmentation
 
 
 class ConfiguredMethod:
     """Segments the pictures of one video, in order."""
 
-    def __init__(self, config: Config, width: int, height: int, *, soft: bool = False, roi: Roi | None = None) -> None:
-        if roi:
+    def __init__(self, config: Config, width: int, height: int, options: MaskOptions) -> None:
+        if roi := options.roi:
             roi.check(width, height)
         self._roi = roi
         prior = load_prior(Path(config.prior) if config.prior else None)
-        self._method = make_method(config, prior, first_mask=_first_mask(config, width, height), soft=soft)
+        self._method = make_method(config, prior, first_mask=_first_mask(config, width, height), soft=options.soft)
 
     def segment(self, observation: Observation) -> Segmentation:
         found = self._method.segment(observation)

@@ -10,12 +10,11 @@ from skinseg_cli import cores
 from skinseg_cli.config import Config
 from skinseg_cli.engine.configured_method import ConfiguredMethod
 from skinseg_cli.engine.prefetch import Prefetcher
-from skinseg_cli.engine.roi import Roi
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.media.read.reader import VideoInfo, open_video
 from skinseg_cli.media.source import PIPE, Source
 from skinseg_cli.methods.observer import Observation, Observer
-from skinseg_cli.records import Frame, Segmentation
+from skinseg_cli.records import WHOLE_MASK, Frame, MaskOptions, Segmentation
 
 Segmented = tuple[Frame, list[Segmentation]]
 
@@ -32,13 +31,7 @@ class Pipeline:
     """
 
     def __init__(
-        self,
-        source: Source,
-        configs: Sequence[Config],
-        threads: int = 0,
-        *,
-        soft: bool = False,
-        roi: Roi | None = None,
+        self, source: Source, configs: Sequence[Config], threads: int = 0, options: MaskOptions = WHOLE_MASK
     ) -> None:
         cores.keep_freed_memory()
         self.threads = threads or cores.share()
@@ -51,9 +44,7 @@ class Pipeline:
             self.info: VideoInfo = video.info
             self.notes: list[str] = video.notes  # complete once the last frame is read
             try:
-                self._trackers = [
-                    ConfiguredMethod(c, self.info.width, self.info.height, soft=soft, roi=roi) for c in configs
-                ]
+                self._trackers = [ConfiguredMethod(c, self.info.width, self.info.height, options) for c in configs]
             except UsageError as error:
                 raise UsageError(f"{source.name}: {error}") from error
             views = [replace(config, K=None, a_fg=0.0, a_bg=0.0, n=Config().n) for config in configs]
@@ -85,10 +76,10 @@ class Pipeline:
 
 
 def segment_frames(
-    source: Source, configs: Sequence[Config], threads: int = 0, *, soft: bool = False, roi: Roi | None = None
+    source: Source, configs: Sequence[Config], threads: int = 0, options: MaskOptions = WHOLE_MASK
 ) -> Generator[Segmented, None, None]:
     """Yield each frame with a segmentation for every config. Closing the generator ends its threads."""
-    with Pipeline(source, configs, threads, soft=soft, roi=roi) as run:
+    with Pipeline(source, configs, threads, options) as run:
         for group in run.groups():
             yield from group
 
