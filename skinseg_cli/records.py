@@ -10,6 +10,9 @@ import numpy as np
 
 from skinseg_cli.errors import UsageError
 
+# The values of a label. A mask holds only the first two.
+SKIN, BACKGROUND, DONT_CARE = 255, 0, 128
+
 
 class Encoding(Enum):
     """How a picture's three planes hold colour: the luma weights of red and blue, and whether the range is full."""

@@ -2,8 +2,9 @@ import pytest
 from conftest import ROOT
 from msgspec.structs import asdict
 
-from skinseg_cli.config import MAX_YAML_BYTES, PACES, Config, load_config, read_yaml
+from skinseg_cli.config import PACES, Config, load_config
 from skinseg_cli.errors import UsageError
+from skinseg_cli.yaml_file import MAX_YAML_BYTES, read_yaml
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ class ConfiguredMethod:
 def _first_mask(config: Config, width: int, height: int) -> np.ndarray | None:
     if config.init_mask is None:
         return None
-    from skinseg_cli.media.read.images import read_mask
+    from skinseg_cli.media.labels import read_mask
 
     mask = read_mask(config.init_mask)
     if mask.shape != (height, width):

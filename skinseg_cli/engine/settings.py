@@ -11,7 +11,7 @@ def checked_config(path: Path | None = None, **flags: Any) -> Config:
     """Load the settings, and try each file they name, so that a bad one fails once and not once for every video."""
     config = load_config(path, **flags)
     if config.init_mask:
-        from skinseg_cli.media.read.images import read_mask
+        from skinseg_cli.media.labels import read_mask
 
         if config.method == "static":
             raise UsageError(f"init is {config.init}, but the static method has no tracker to start from a mask")

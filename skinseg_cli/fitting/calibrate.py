@@ -10,7 +10,8 @@ from skinseg_cli.config import Config
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.files import staged
 from skinseg_cli.fitting.plotted import check_output_and_plot
-from skinseg_cli.media.read.images import read_image, read_mask
+from skinseg_cli.media.labels import read_mask
+from skinseg_cli.media.read.images import read_image
 from skinseg_cli.physics.calibration import MAX_GAMMA, MIN_GAMMA, Calibration, Model
 from skinseg_cli.physics.camera_csv import read_sensitivities
 from skinseg_cli.physics.reference import fit_calibration, sample_reference

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.files import blaming
-from skinseg_cli.media.read.images import labelled_stills, list_pictures
+from skinseg_cli.media.labels import labelled_stills
+from skinseg_cli.media.read.images import list_pictures
 
 
 class Example(NamedTuple):

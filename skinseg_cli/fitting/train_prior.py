@@ -14,7 +14,8 @@ from skinseg_cli.files import staged
 from skinseg_cli.fitting.examples import Example
 from skinseg_cli.fitting.plotted import check_output_and_plot
 from skinseg_cli.fitting.prior_training import FOLDS, Roc, count_colours, fit_prior
-from skinseg_cli.media.read.images import read_image, read_mask
+from skinseg_cli.media.labels import read_mask
+from skinseg_cli.media.read.images import read_image
 
 MAX_THREADS = 8  # each holds one whole picture
 BATCH = 128  # pictures; bounds the counts that wait to be added

@@ -12,8 +12,8 @@ from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
 from skinseg_cli.methods.finish import SOLID_AT, Finisher
 from skinseg_cli.methods.observer import Observation
-from skinseg_cli.methods.self_training import DONT_CARE, SKIN, grown
-from skinseg_cli.records import Picture, Segmentation, Stage
+from skinseg_cli.methods.self_training import grown
+from skinseg_cli.records import DONT_CARE, SKIN, Picture, Segmentation, Stage
 
 OFFSET = -0.5  # log odds, at the prior's own K
 COLOUR_AGAINST, COLOUR_FOR = -2.5, 2.5

@@ -8,13 +8,12 @@ import cv2
 import numpy as np
 
 from skinseg_cli.colour.histogram import EVIDENCE_ZERO, STEPS_PER_DOUBLING
+from skinseg_cli.records import DONT_CARE, SKIN
 
 GRID_POINTS = 12_000
 BORDER = 0.1  # of each side
 REACH = 0.08  # of the picture's mean side
 SURE = EVIDENCE_ZERO + 2 * STEPS_PER_DOUBLING  # four times the threshold
-
-SKIN, DONT_CARE = 255, 128
 
 
 def coarse(image: np.ndarray) -> np.ndarray:

@@ -9,7 +9,6 @@ import yaml
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
-from skinseg_cli.config import read_yaml
 from skinseg_cli.errors import UsageError
 from skinseg_cli.physics.camera import Camera
 from skinseg_cli.physics.corners import CornerModel
@@ -17,6 +16,7 @@ from skinseg_cli.physics.eigenspace import with_blue
 from skinseg_cli.physics.locus import MIREDS, Locus, lit_skin
 from skinseg_cli.physics.spectra import MAX_KELVIN, MIN_KELVIN, WAVELENGTHS, blackbody
 from skinseg_cli.physics.von_kries import relight
+from skinseg_cli.yaml_file import read_yaml
 
 FORMAT_VERSION = 1
 MIN_GAMMA, MAX_GAMMA = 1, 3

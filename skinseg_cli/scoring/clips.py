@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skinseg_cli.batch.discovery import Discovery
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.media.read.images import labelled_stills
+from skinseg_cli.media.labels import labelled_stills
 from skinseg_cli.media.read.maker_tag import OUTPUT_SUFFIXES
 from skinseg_cli.media.source import is_picture
 

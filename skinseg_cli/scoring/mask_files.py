@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.media.read.images import list_pictures, read_mask
+from skinseg_cli.media.labels import read_mask
+from skinseg_cli.media.read.images import list_pictures
 from skinseg_cli.media.read.reader import open_video
 from skinseg_cli.media.source import Source, is_picture
 from skinseg_cli.pixels import to_rgb

@@ -13,7 +13,7 @@ from skinseg_cli.config import Config
 from skinseg_cli.cores import default_workers
 from skinseg_cli.engine.pipeline import segment_frames
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.media.read.images import read_mask
+from skinseg_cli.media.labels import read_mask
 from skinseg_cli.media.source import Source
 from skinseg_cli.records import Frame, Stage
 from skinseg_cli.scoring.clips import Clip

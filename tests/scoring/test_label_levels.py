@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.media.read.images import read_mask
+from skinseg_cli.media.labels import read_mask
 from tests.scoring.labelled import save
 
 CLASSES = np.arange(3).repeat(8) * np.ones((8, 1), int)  # background, skin, don't care
