@@ -35,7 +35,6 @@ PARTS = {
     "No motion": {"motion": False},
     "No colour": {"colour_weight": 0.0},
     "No adaptation": {"a_fg": 0.0, "a_bg": 0.0},
-    "No prediction": {"prediction": False},
     "No size and hole filters": {"min_region": 0.0, "max_hole": 0.0},
     "With the locus": {"locus": True},
 }

@@ -63,7 +63,7 @@ def test_a_program_may_exit_in_mid_video_and_loads_no_physics_unasked():
     script = f"""
 import sys, skinseg_cli
 results = skinseg_cli.segment({str(DEMO)!r}, method="static", light=False)
-print(next(results).metrics.cct_k, "skinseg_cli.physics.meter" in sys.modules)
+print(next(results).metrics.cct_k, "skinseg_cli.measures.light" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout, done.stderr) == (0, "None False\n", "")

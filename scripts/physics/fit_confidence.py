@@ -18,10 +18,10 @@ from scripts.pages import DOCS, replace_table
 from scripts.physics.fitting_clips import write_fitting_clips
 from skinseg_cli.config import Config
 from skinseg_cli.engine.pipeline import segment_frames
+from skinseg_cli.measures.confidence import MODELS_FILE, Cues, Logistic, Models
+from skinseg_cli.measures.light import LightMeter
 from skinseg_cli.media.labels import read_mask
 from skinseg_cli.media.source import Source
-from skinseg_cli.physics.confidence import MODELS_FILE, Cues, Logistic, Models
-from skinseg_cli.physics.meter import LightMeter
 from skinseg_cli.pixels import summarise
 from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.counts import Counts

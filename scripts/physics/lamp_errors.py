@@ -12,8 +12,9 @@ import numpy as np
 
 from scripts.pages import DOCS, replace_table
 from scripts.physics.measurements import FAMILIES, read_lamps, read_subjects
+from skinseg_cli.physics.body_reflections import BodyReflections
+from skinseg_cli.physics.calibration import CalibrationSettings
 from skinseg_cli.physics.camera import Camera
-from skinseg_cli.physics.chromaticity import BodyReflections
 from skinseg_cli.physics.eigenspace import chromaticity
 from skinseg_cli.physics.locus import Locus, average_locus, kelvin_at
 from skinseg_cli.physics.reference import fit_calibration
@@ -27,7 +28,7 @@ def read_mired(locus: Locus, face: np.ndarray, light: np.ndarray) -> float:
 def own_locus(face: np.ndarray, kelvin: float, light: np.ndarray) -> Locus:
     colours = Camera.srgb().sees(face * light)
     sample = BodyReflections(chromaticity(colours), colours.mean(axis=0), (0, 0, 0))
-    return fit_calibration(sample, kelvin, DAYLIGHT_KELVIN, None, "von-kries", None).locus()
+    return fit_calibration(sample, CalibrationSettings(cct_k=kelvin, white_balance_k=DAYLIGHT_KELVIN)).locus()
 
 
 def main() -> None:

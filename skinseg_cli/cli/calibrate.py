@@ -20,9 +20,7 @@ from skinseg_cli.cli.options import PATH, quiet_option
 @click.option(
     "--model",
     type=click.Choice(["von-kries", "paper"]),
-    default="von-kries",
-    show_default=True,
-    help="How to predict the skin's spread under other lamps.",
+    help="How to predict the skin's spread under other lamps.  [default: von-kries]",
 )
 @click.option("--force", is_flag=True, help="Replace existing outputs.")
 @quiet_option
@@ -36,7 +34,7 @@ def calibrate(image: Path, cct: float, quiet: bool, **options: Any) -> None:
     from skinseg_cli.fitting.calibrate import calibrate
 
     with compile_notice(quiet=quiet):
-        person = calibrate(image, cct, **options)
+        person = calibrate(image, cct, **{key: value for key, value in options.items() if value is not None})
     if not quiet:
         click.echo(
             f"{options['output']}: {person.pixels} pixels of skin at r {person.mean[0]:.3f}, g {person.mean[1]:.3f}; "

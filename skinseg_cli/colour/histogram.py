@@ -1,4 +1,4 @@
-"""HSV histograms that cost what they hold: a frame's colours fill a few hundredths of the 64³ bins."""
+"""Sparse HSV histograms: a frame's colours fill a few hundredths of the 64³ bins."""
 
 import numpy as np
 
@@ -46,36 +46,41 @@ class Histogram:
 class HistogramPair:
     """Skin's and the background's histograms, and the evidence that their ratio gives each bin.
 
-    `floors`, (bins, 2), is added to the two densities. A bin's four numbers share a cache line.
+    `prior`, (bins, 2), is added to the two densities. A bin's four numbers share a cache line.
     """
 
-    def __init__(self, floors: np.ndarray, threshold: float) -> None:
-        self._table, self._threshold = _table_over(floors), threshold
+    def __init__(self, prior: np.ndarray, threshold: float) -> None:
+        self._table, self._threshold = _density_table(prior), threshold
         self.skin, self.background = Histogram(self._table[:, 0]), Histogram(self._table[:, 1])
-        self._unseen = _weigh_all(self._table, threshold)
-        self.evidence = self._unseen.copy()
+        self._prior_evidence = _all_evidence(self._table, threshold)
+        self.evidence = self._prior_evidence.copy()
 
-    def weigh(self) -> None:
-        """Bring the evidence up to date with the histograms."""
-        self.evidence[:] = self._unseen
+    def clear(self) -> None:
+        self.skin.clear()
+        self.background.clear()
+        self.update_evidence()
+
+    def update_evidence(self) -> None:
+        self.evidence[:] = self._prior_evidence
         for histogram in (self.skin, self.background):
-            _weigh(histogram.occupied, self._table, self._threshold, self.evidence)
+            _fill_evidence(histogram.occupied, self._table, self._threshold, self.evidence)
 
 
 def evidence_of(skin: np.ndarray, background: np.ndarray, threshold: float) -> np.ndarray:
     """Bytes that are 128 or more exactly where skin / background exceeds the threshold: Sigal 2004, eq. 2."""
-    return _weigh_all(_table_over(np.column_stack([skin.ravel(), background.ravel()])), threshold)
+    return _all_evidence(_density_table(np.column_stack([skin.ravel(), background.ravel()])), threshold)
 
 
-def _table_over(floors: np.ndarray) -> np.ndarray:
-    table = np.zeros((len(floors), 4), np.float32)
-    table[:, 2], table[:, 3] = floors.T
+def _density_table(prior: np.ndarray) -> np.ndarray:
+    """(bins, 4): the learnt densities of skin and background, which start at zero, and the prior's."""
+    table = np.zeros((len(prior), 4), np.float32)
+    table[:, 2], table[:, 3] = prior.T
     return table
 
 
-def _weigh_all(table: np.ndarray, threshold: float) -> np.ndarray:
+def _all_evidence(table: np.ndarray, threshold: float) -> np.ndarray:
     evidence = np.empty(len(table), np.uint8)
-    _weigh(np.arange(len(table), dtype=np.uint32), table, threshold, evidence)
+    _fill_evidence(np.arange(len(table), dtype=np.uint32), table, threshold, evidence)
     return evidence
 
 
@@ -97,10 +102,10 @@ def warp(bins: np.ndarray, linear: np.ndarray, offset: np.ndarray) -> np.ndarray
 def _adapt(density: np.ndarray, listed: np.ndarray, count: int, bins: np.ndarray, alpha: float, smooth: bool) -> int:
     kept = 0
     for index in range(count):
-        place = listed[index]
-        left = density[place] * (1 - alpha)
-        density[place] = left if left > _NEGLIGIBLE else 0
-        listed[kept] = place
+        hsv_bin = listed[index]
+        left = density[hsv_bin] * (1 - alpha)
+        density[hsv_bin] = left if left > _NEGLIGIBLE else 0
+        listed[kept] = hsv_bin
         kept += left > _NEGLIGIBLE
     weight, reach, last = max(alpha / len(bins), 1e-20), int(smooth), HSV_BINS - 1
     for centre in bins:
@@ -109,26 +114,26 @@ def _adapt(density: np.ndarray, listed: np.ndarray, count: int, bins: np.ndarray
                 line = ((centre >> 12) + hue & last) << 12 | min(max((centre >> 6 & last) + saturation, 0), last) << 6
                 share = weight * _SMOOTHING[hue + 1] * _SMOOTHING[saturation + 1]
                 for value in range(-reach, reach + 1):
-                    place = np.uint32(line | min(max((centre & last) + value, 0), last))
-                    listed[kept] = place
-                    kept += density[place] == 0
-                    density[place] += share * _SMOOTHING[value + 1] if smooth else weight
+                    hsv_bin = np.uint32(line | min(max((centre & last) + value, 0), last))
+                    listed[kept] = hsv_bin
+                    kept += density[hsv_bin] == 0
+                    density[hsv_bin] += share * _SMOOTHING[value + 1] if smooth else weight
     return kept
 
 
 @kernel
-def _weigh(bins: np.ndarray, table: np.ndarray, threshold: float, evidence: np.ndarray) -> None:
-    for place in bins:
-        ratio = (table[place, 0] + table[place, 2]) / (threshold * (table[place, 1] + table[place, 3]) + 1e-38)
+def _fill_evidence(bins: np.ndarray, table: np.ndarray, threshold: float, evidence: np.ndarray) -> None:
+    for hsv_bin in bins:
+        ratio = (table[hsv_bin, 0] + table[hsv_bin, 2]) / (threshold * (table[hsv_bin, 1] + table[hsv_bin, 3]) + 1e-38)
         # A float's bits are its logarithm to within 0.09 of a doubling, and exactly so at one.
         steps = (np.int64(np.float32(ratio).view(np.int32)) - (127 << 23) - 1) // ((1 << 23) // STEPS_PER_DOUBLING)
-        evidence[place] = min(max(EVIDENCE_ZERO + steps, 0), 255)
+        evidence[hsv_bin] = min(max(EVIDENCE_ZERO + steps, 0), 255)
 
 
 @kernel
 def _moments(bins: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> None:
-    for place in bins:
-        hsv = (float(place >> 12), float(place >> 6 & 63), float(place & 63))
+    for hsv_bin in bins:
+        hsv = (float(hsv_bin >> 12), float(hsv_bin >> 6 & 63), float(hsv_bin & 63))
         for row in range(3):
             mean[row] += hsv[row]
             for column in range(3):
@@ -150,9 +155,9 @@ def _warp(bins: np.ndarray, linear: np.ndarray, offset: np.ndarray, moved: np.nd
         hue = (bins[index] >> 12) + ((index * 839 + 512 & 1023) + 0.5) / 1024
         saturation = (bins[index] >> 6 & last) + ((index * 687 + 512 & 1023) + 0.5) / 1024
         value = (bins[index] & last) + ((index * 563 + 512 & 1023) + 0.5) / 1024
-        place = 0
+        hsv_bin = 0
         for axis in range(3):
             exact = linear[axis, 0] * hue + linear[axis, 1] * saturation + linear[axis, 2] * value
             level = int(np.floor(exact + HSV_BINS * offset[axis]))
-            place = place << 6 | (min(max(level, 0), last) if axis else level & last)
-        moved[index] = place
+            hsv_bin = hsv_bin << 6 | (min(max(level, 0), last) if axis else level & last)
+        moved[index] = hsv_bin

@@ -6,6 +6,7 @@ import numpy as np
 
 from skinseg_cli.colour.lookup import HSV_BINS
 from skinseg_cli.colour.prior import Prior
+from skinseg_cli.physics.locus import near_locus
 
 _CENTRES = ((np.arange(HSV_BINS) + 0.5) / HSV_BINS).astype(np.float32)
 
@@ -31,6 +32,4 @@ def hsv_densities(prior: Prior) -> np.ndarray:
 @cache
 def bins_near_locus() -> np.ndarray:
     """Whether each bin could be skin under some lamp."""
-    from skinseg_cli.physics.locus import near_locus
-
     return near_locus(bin_colours().T)

@@ -9,7 +9,9 @@ from functools import cache
 
 import numpy as np
 
+from skinseg_cli.colour.prior import BINS
 from skinseg_cli.jit import kernel
+from skinseg_cli.pixels import sample
 from skinseg_cli.records import Encoding, Picture
 
 HSV_BINS = 64
@@ -34,9 +36,14 @@ def hsv_bins(samples: np.ndarray, encoding: Encoding) -> np.ndarray:
     return bins
 
 
+def sample_bins(picture: Picture, labels: np.ndarray, wanted: int, limit: int) -> np.ndarray:
+    """The HSV bins of about `limit` pixels, evenly spread where `labels` is `wanted`."""
+    return hsv_bins(sample(picture, labels, wanted, limit), picture.encoding)
+
+
 def classify(picture: Picture, evidence: np.ndarray, *, hsv: bool) -> np.ndarray:
     """Give every pixel its bin's byte of `evidence`."""
-    if evidence.size != (HSV_BINS if hsv else 32) ** 3:
+    if evidence.size != (HSV_BINS if hsv else BINS) ** 3:
         raise ValueError(f"evidence for {evidence.size} bins")
     image, cells = np.empty((picture.height, picture.width), np.uint8), np.empty(picture.width + 1, np.uint32)
     _classify(*picture.planes, picture.chroma_shift, bin_table(picture.encoding, hsv=hsv), evidence, cells, image)

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from skinseg_cli.colour.lookup import sample_bins
+from skinseg_cli.colour.pose import MIN_SKIN_SAMPLES, SKIN_SAMPLES, PoseWindow
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.config import Config
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.methods.choose import make_method
 from skinseg_cli.methods.observer import Observation
-from skinseg_cli.records import MaskOptions, Segmentation
+from skinseg_cli.records import SKIN, MaskOptions, Picture, Segmentation, Stage
 
 
 class ConfiguredMethod:
@@ -19,7 +21,7 @@ class ConfiguredMethod:
     def __init__(self, config: Config, width: int, height: int, options: MaskOptions) -> None:
         if roi := options.roi:
             roi.check(width, height)
-        self._roi = roi
+        self._roi, self._roi_poses = roi, PoseWindow(config)
         prior = load_prior(Path(config.prior) if config.prior else None)
         self._method = make_method(config, prior, first_mask=_first_mask(config, width, height), soft=options.soft)
 
@@ -29,7 +31,17 @@ class ConfiguredMethod:
             return found
         # Cropping the picture instead would rob the guide of the context by which it knows skin.
         matte = None if found.matte is None else self._roi.confine(found.matte)
-        return replace(found, mask=self._roi.confine(found.mask), matte=matte)
+        confined = replace(found, mask=self._roi.confine(found.mask), matte=matte)
+        return replace(confined, parameters=self._parameters(observation.picture, confined))
+
+    def _parameters(self, picture: Picture, confined: Segmentation) -> np.ndarray | None:
+        """Those of the skin that is left in the mask. The method's own describe the whole frame's."""
+        if confined.stage is Stage.STATIC:
+            return None
+        if confined.cut or confined.stage is Stage.RESTART:
+            self._roi_poses.clear()
+        skin = sample_bins(picture, confined.mask, SKIN, SKIN_SAMPLES)
+        return self._roi_poses.add(skin) if len(skin) >= MIN_SKIN_SAMPLES else None
 
 
 def _first_mask(config: Config, width: int, height: int) -> np.ndarray | None:

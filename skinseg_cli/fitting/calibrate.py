@@ -2,23 +2,24 @@
 
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 
 from skinseg_cli.config import Config
+from skinseg_cli.engine.pipeline import segment_frames
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.files import staged
+from skinseg_cli.fitting.calibration_plot import plot_calibration
 from skinseg_cli.fitting.plotted import check_output_and_plot
 from skinseg_cli.media.labels import read_mask
 from skinseg_cli.media.read.images import read_image
-from skinseg_cli.physics.calibration import MAX_GAMMA, MIN_GAMMA, Calibration, Model
+from skinseg_cli.media.source import Source
+from skinseg_cli.physics.calibration import DEFAULT_MODEL, Calibration, CalibrationSettings, Model
 from skinseg_cli.physics.camera_csv import read_sensitivities
 from skinseg_cli.physics.reference import fit_calibration, sample_reference
-from skinseg_cli.physics.spectra import MAX_KELVIN, MIN_KELVIN
+from skinseg_cli.records import SKIN
 
 MIN_CERTAINTY = 0.6  # below this, what the guide found is more likely fur or wood
-_GREY_CODES = 4  # JPEG leaves the channels of a grey picture this close
 
 
 def calibrate(
@@ -31,7 +32,7 @@ def calibrate(
     camera: str | Path | None = None,
     white_balance: float | None = None,
     gamma: float | None = None,
-    model: Model = "von-kries",
+    model: Model = DEFAULT_MODEL,
     force: bool = False,
 ) -> Calibration:
     """Measure a person's skin in a picture taken under a lamp of `cct` kelvin, as `skinseg calibrate` does.
@@ -39,22 +40,23 @@ def calibrate(
     `output` is the YAML file for the `calibration` setting, and `plot` a figure; `force` lets them replace files.
     """
     white_balance = cct if white_balance is None else white_balance
-    _check_settings(cct, white_balance, gamma, model)
+    try:
+        settings = CalibrationSettings(cct_k=cct, white_balance_k=white_balance, gamma=gamma, model=model)
+    except ValueError as error:
+        raise UsageError(str(error)) from error
     inputs = [Path(path) for path in (image, mask, camera) if path is not None]
     output, plot = (None if path is None else Path(path) for path in (output, plot))
     check_output_and_plot(output, plot, force=force, inputs=inputs)
     sensitivities = None if camera is None else read_sensitivities(Path(camera))
 
     rgb = read_image(Path(image))
-    if np.abs(np.diff(rgb.astype(np.int16))).max() <= _GREY_CODES:
-        raise SkinsegError(f"{image}: a grey picture; calibration needs colour")
-    skin = _own_mask(Path(image)) if mask is None else read_mask(Path(mask))
+    skin = _guided_mask(Path(image)) if mask is None else read_mask(Path(mask))
     if skin.shape != rgb.shape[:2]:
         sizes = f"{skin.shape[1]}x{skin.shape[0]}, but the picture is {rgb.shape[1]}x{rgb.shape[0]}"
         raise SkinsegError(f"{mask or image}: the mask is {sizes}")
     try:
-        sample = sample_reference(rgb[skin == 255], gamma)
-        calibration = fit_calibration(sample, cct, white_balance, gamma, model, sensitivities)
+        sample = sample_reference(rgb[skin == SKIN], gamma)
+        calibration = fit_calibration(sample, settings, sensitivities)
     except SkinsegError as error:
         raise SkinsegError(f"{image}{f' under {mask}' if mask else ''}: {error}") from error
 
@@ -62,26 +64,11 @@ def calibrate(
         if output is not None:
             outputs.enter_context(staged(output)).write_text(calibration.to_yaml(), encoding="utf-8")
         if plot is not None:
-            from skinseg_cli.physics.plot import plot_calibration
-
             plot_calibration(calibration, sample.points, outputs.enter_context(staged(plot)))
     return calibration
 
 
-def _check_settings(cct: float, white_balance: float, gamma: float | None, model: str) -> None:
-    for name, kelvin in (("cct", cct), ("white balance", white_balance)):
-        if not MIN_KELVIN <= kelvin <= MAX_KELVIN:
-            raise UsageError(f"{name} is {kelvin:g}; expected {MIN_KELVIN} to {MAX_KELVIN} kelvin")
-    if gamma is not None and not MIN_GAMMA <= gamma <= MAX_GAMMA:
-        raise UsageError(f"gamma is {gamma:g}; expected {MIN_GAMMA} to {MAX_GAMMA}")
-    if model not in get_args(Model):
-        raise UsageError(f"model is {model}; expected {' or '.join(get_args(Model))}")
-
-
-def _own_mask(image: Path) -> np.ndarray:
-    from skinseg_cli.engine.pipeline import segment_frames
-    from skinseg_cli.media.source import Source
-
+def _guided_mask(image: Path) -> np.ndarray:
     with closing(segment_frames(Source(image), [Config(quality="best")])) as frames:
         _, (segmentation,) = next(frames)
     if segmentation.certainty is not None and segmentation.certainty < MIN_CERTAINTY:

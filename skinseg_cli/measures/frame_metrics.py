@@ -31,8 +31,8 @@ class Measurer:
     def __init__(self, config: Config, *, light: bool = True) -> None:
         self._meter = None
         if light:
+            from skinseg_cli.measures.light import LightMeter
             from skinseg_cli.physics.calibration import load_calibration
-            from skinseg_cli.physics.meter import LightMeter
 
             self._meter = LightMeter(load_calibration(Path(config.calibration)) if config.calibration else None)
 

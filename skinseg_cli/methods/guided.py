@@ -17,14 +17,13 @@ from skinseg_cli.records import DONT_CARE, SKIN, Picture, Segmentation, Stage
 
 OFFSET = -0.5  # log odds, at the prior's own K
 COLOUR_AGAINST, COLOUR_FOR = -2.5, 2.5
-LEAD = 0.2  # the histograms are predicted a frame ahead, which is about this much of the way to the next key frame
 TEACH_SKIN, TEACH_BACKGROUND, NEARBY = 2.5, -1.5, 5
 
 
 class Guided:
     def __init__(self, config: Config, prior: Prior, finisher: Finisher, first_mask: np.ndarray | None) -> None:
         self._finisher, self._first_mask = finisher, first_mask
-        self._tracker = ColourTracker(config, prior, threshold=1.0, lead=LEAD)
+        self._tracker = ColourTracker(config, prior, threshold=1.0, predict=False)
         offset = OFFSET - math.log((config.K or prior.K) / prior.K)
         self._zero = np.float32(EVIDENCE_ZERO + STEPS_PER_NAT * offset)
         log_odds = LOG_ODDS.clip(COLOUR_AGAINST, COLOUR_FOR)

@@ -14,20 +14,21 @@ from skinseg_cli.records import Segmentation, Stage
 
 # Times the prior's threshold, while tracking. Smoothing only the skin histogram tilts the ratio its way, and a start
 # from the prior has background in that histogram too.
-CAUTION, CAUTION_FROM_PRIOR = 1.5, 2.5
+THRESHOLD_FACTOR, THRESHOLD_FACTOR_FROM_PRIOR = 1.5, 2.5
 BACKGROUND_SAMPLES = 10_000  # each background colour that the sample misses can speckle the mask
 FLOOD, FLOOD_SLACK = 2.0, 0.01  # times the share of the frame marked at the start, plus this share
-FADED = 0.5  # of the skin that the arena held at the start
-GUIDE_REST = 8  # frames between the guide's runs, cuts aside
+FADED = 0.5  # of the skin that the learning area held at the start
+GUIDE_INTERVAL = 8  # frames between the guide's runs, cuts aside
 
 
 class Paper:
     def __init__(self, config: Config, prior: Prior, finisher: Finisher, first_mask: np.ndarray | None) -> None:
         self._by_prior, self._finisher, self._first_mask = PriorClassifier(config, prior), finisher, first_mask
         self._from_guide = config.init == "guide"
-        caution = CAUTION_FROM_PRIOR if config.init == "prior" else CAUTION
-        self._tracker = ColourTracker(config, prior, caution * ratio_threshold(config, prior), BACKGROUND_SAMPLES)
-        self._arena = np.empty(0, bool)
+        factor = THRESHOLD_FACTOR_FROM_PRIOR if config.init == "prior" else THRESHOLD_FACTOR
+        threshold = factor * ratio_threshold(config, prior)
+        self._tracker = ColourTracker(config, prior, threshold, BACKGROUND_SAMPLES, predict=config.prediction)
+        self._learning_area = np.empty(0, bool)
         self._age = -1  # frames since the last start
         self._marked_at_start = self._skin_at_start = 0
 
@@ -36,7 +37,7 @@ class Paper:
             return self._start(observation)
         self._age += 1
         picture, stage = observation.picture, self._tracker.stage
-        may_restart = not self._from_guide or self._age >= GUIDE_REST
+        may_restart = not self._from_guide or self._age >= GUIDE_INTERVAL
         if stage is Stage.SEARCHING:
             if may_restart:
                 return self._start(observation)
@@ -51,14 +52,14 @@ class Paper:
     def _follow(self, observation: Observation, mask: np.ndarray) -> bool:
         """Learn from the tracker's own mask. False if skin is lost, or floods the frame."""
         marked = self_training.coarse(mask) != 0
-        skin = marked & self._arena
+        skin = marked & self._learning_area
         marked_now, skin_now = int(np.count_nonzero(marked)), int(np.count_nonzero(skin))
         if self._age == 1:  # colour marks more than a good first mask did, and that is no flood
             self._marked_at_start, self._skin_at_start = max(marked_now, self._marked_at_start), skin_now
         flooded = marked_now > FLOOD * self._marked_at_start + FLOOD_SLACK * marked.size
         faded = skin_now < FADED * self._skin_at_start
         if faded and not self._from_guide:  # the light may have changed, so the prior is no help: follow what is left
-            self._arena, faded = self_training.around(skin), False
+            self._learning_area, faded = self_training.area_around(skin), False
         return self._tracker.learn(observation.picture, self_training.labels(skin)) and not flooded and not faded
 
     def _start(self, observation: Observation) -> Segmentation:
@@ -71,12 +72,12 @@ class Paper:
             mask = self._finisher.mask(evidence)
         marked = self_training.coarse(mask) != 0
         if given is not None or self._from_guide:
-            self._arena, labels = self_training.around(marked), self_training.labels(marked)
+            self._learning_area, labels = self_training.area_around(marked), self_training.labels(marked)
         else:  # an under-segmented start
-            self._arena = self_training.centre(marked.shape)
-            inside = marked & self._arena
+            self._learning_area = self_training.central_area(marked.shape)
+            inside = marked & self._learning_area
             labels = self_training.labels(
-                inside & (self_training.coarse(evidence) >= self_training.SURE), doubtful=inside
+                inside & (self_training.coarse(evidence) >= self_training.SURE_EVIDENCE), doubtful=inside
             )
         self._age, self._marked_at_start = 0, int(np.count_nonzero(marked))
         self._tracker.forget()

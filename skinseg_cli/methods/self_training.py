@@ -1,7 +1,7 @@
 """What the paper's tracker is taught from its own masks.
 
-Taught the whole mask, it grows its first mistake (Sigal 2004, section 10). So skin is learnt only inside an arena,
-and whatever is marked outside it is learnt as background: a colour that is commoner out there drops out of the mask.
+Taught the whole mask, it grows its first mistake (Sigal 2004, section 10). So skin is learnt only inside a learning
+area, and what is marked outside it is learnt as background: a colour that is commoner out there drops out of the mask.
 """
 
 import cv2
@@ -12,8 +12,8 @@ from skinseg_cli.records import DONT_CARE, SKIN
 
 GRID_POINTS = 12_000
 BORDER = 0.1  # of each side
-REACH = 0.08  # of the picture's mean side
-SURE = EVIDENCE_ZERO + 2 * STEPS_PER_DOUBLING  # four times the threshold
+MARGIN = 0.08  # of the picture's mean side
+SURE_EVIDENCE = EVIDENCE_ZERO + 2 * STEPS_PER_DOUBLING  # four times the threshold
 
 
 def coarse(image: np.ndarray) -> np.ndarray:
@@ -23,17 +23,17 @@ def coarse(image: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(image[top::step, left::step])
 
 
-def centre(shape: tuple[int, ...]) -> np.ndarray:
-    """The arena when only colour is known. Walls and furniture reach the top and sides; people, the bottom."""
+def central_area(shape: tuple[int, ...]) -> np.ndarray:
+    """The learning area when only colour is known. Walls and furniture reach the top and sides; people, the bottom."""
     top, side = (round(BORDER * length) for length in shape)
-    arena = np.zeros(shape, bool)
-    arena[top:, side : shape[1] - side] = True
-    return arena
+    area = np.zeros(shape, bool)
+    area[top:, side : shape[1] - side] = True
+    return area
 
 
-def around(skin: np.ndarray) -> np.ndarray:
-    """The arena about skin that was found by more than its colour."""
-    return grown(skin, round(REACH * skin.size**0.5))
+def area_around(skin: np.ndarray) -> np.ndarray:
+    """The learning area about skin that was found by more than its colour."""
+    return grown(skin, round(MARGIN * skin.size**0.5))
 
 
 def labels(skin: np.ndarray, doubtful: np.ndarray | None = None) -> np.ndarray:

@@ -1,7 +1,7 @@
 """One person's skin before one camera, and the file that keeps it."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 import numpy as np
@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 MIN_GAMMA, MAX_GAMMA = 1, 3
 
 Model = Literal["von-kries", "paper"]
-_Kelvin = Annotated[float, Meta(ge=MIN_KELVIN, le=MAX_KELVIN)]
+DEFAULT_MODEL: Model = "von-kries"
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Signed = Annotated[float, Meta(ge=-1, le=1)]
 _Factor = Annotated[float, Meta(gt=0, le=1e12)]
@@ -31,13 +31,27 @@ _Curves = Annotated[
 ]
 
 
-class Calibration(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class CalibrationSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How the reference picture was taken, and which model carries its covariance to other lamps."""
+
+    cct_k: float
+    white_balance_k: float
+    gamma: float | None = None  # None: sRGB's curve
+    model: Model = DEFAULT_MODEL
+
+    def __post_init__(self) -> None:
+        for name, kelvin in (("cct_k", self.cct_k), ("white_balance_k", self.white_balance_k)):
+            if not MIN_KELVIN <= kelvin <= MAX_KELVIN:
+                raise ValueError(f"{name} is {kelvin:g}; expected {MIN_KELVIN} to {MAX_KELVIN} kelvin")
+        if self.gamma is not None and not MIN_GAMMA <= self.gamma <= MAX_GAMMA:
+            raise ValueError(f"gamma is {self.gamma:g}; expected {MIN_GAMMA} to {MAX_GAMMA}")
+        if self.model not in get_args(Model):
+            raise ValueError(f"model is {self.model}; expected {' or '.join(get_args(Model))}")
+
+
+class Calibration(CalibrationSettings, frozen=True, kw_only=True):
     """What a reference picture under a known light says about a person's skin."""
 
-    cct_k: _Kelvin
-    white_balance_k: _Kelvin
-    gamma: Annotated[float, Meta(ge=MIN_GAMMA, le=MAX_GAMMA)] | None = None  # None: sRGB's curve
-    model: Model = "von-kries"
     colour: tuple[_Share, _Share]  # r and g of the mean linear colour
     mean: tuple[_Share, _Share]  # of the pixels' r and g
     covariance: tuple[tuple[_Share, _Signed], tuple[_Signed, _Share]]
@@ -49,6 +63,7 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     sensitivities: _Curves | None = None  # R, G and B at each of WAVELENGTHS; None: sRGB
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         (rr, rg), (gr, gg) = self.covariance
         if rg != gr or rg * rg > rr * gg * (1 + 1e-4):
             raise ValueError("covariance is not a covariance matrix")

@@ -38,8 +38,8 @@ class Locus:
         segment = self._along_chord.searchsorted((uv / self._chord).real)
         segment = self._joints.searchsorted(segment + ((uv - self._starts[segment]) / self._steps[segment]).real)
         offset, step = uv - self._starts[segment], self._steps[segment]
-        place = np.maximum(segment + (offset / step).real, 0.0)
-        return np.minimum(place, len(MIREDS) - 1.0), abs(offset - (place - segment) * step)
+        position = np.maximum(segment + (offset / step).real, 0.0)
+        return np.minimum(position, len(MIREDS) - 1.0), abs(offset - (position - segment) * step)
 
 
 def lit_skin(kelvin: Any) -> np.ndarray:
@@ -47,9 +47,9 @@ def lit_skin(kelvin: Any) -> np.ndarray:
     return curves().average_skin * blackbody(kelvin)
 
 
-def kelvin_at(place: float) -> float:
+def kelvin_at(position: float) -> float:
     """The temperature at a fractional index into MIREDS."""
-    return min(max(1e6 / (1e6 / MAX_KELVIN + place * MIRED_STEP), MIN_KELVIN), MAX_KELVIN)
+    return min(max(1e6 / (1e6 / MAX_KELVIN + position * MIRED_STEP), MIN_KELVIN), MAX_KELVIN)
 
 
 @cache

@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.physics.calibration import Calibration, Model, balanced_camera
+from skinseg_cli.physics.body_reflections import BodyReflections, body_reflections
+from skinseg_cli.physics.calibration import Calibration, CalibrationSettings, balanced_camera
 from skinseg_cli.physics.camera import Camera, linear_levels
-from skinseg_cli.physics.chromaticity import BodyReflections, body_reflections
 from skinseg_cli.physics.corners import CornerModel
 from skinseg_cli.physics.eigenspace import chromaticity, covariance, coverage
 from skinseg_cli.physics.locus import MIREDS, TOLERANCE, Locus, lit_skin
@@ -35,24 +35,16 @@ def sample_reference(skin: np.ndarray, gamma: float | None) -> BodyReflections:
 
 
 def fit_calibration(
-    sample: BodyReflections,
-    cct: float,
-    white_balance: float,
-    gamma: float | None,
-    model: Model,
-    sensitivities: np.ndarray | None,
+    sample: BodyReflections, settings: CalibrationSettings, sensitivities: np.ndarray | None = None
 ) -> Calibration:
     """Fit both models, so that the file can switch between them."""
-    camera = balanced_camera(sensitivities, white_balance)
+    camera = balanced_camera(sensitivities, settings.white_balance_k)
     # The white balance is often not known, and a camera left at daylight sees extreme lamps beyond the locus's ends.
     if not (_is_skin(sample, camera) or _is_skin(sample, balanced_camera(sensitivities, DAYLIGHT_KELVIN))):
         raise SkinsegError("the masked pixels' colour is not that of skin under any white lamp")
     mean, spread = sample.points.mean(axis=0), covariance(sample.points)
-    corners = CornerModel.fit(spread, camera, cct)
-    fields = {
-        "cct_k": cct,
-        "white_balance_k": white_balance,
-        "gamma": gamma,
+    corners = CornerModel.fit(spread, camera, settings.cct_k)
+    fields = msgspec.structs.asdict(settings) | {
         "colour": chromaticity(sample.colour),
         "mean": mean,
         "covariance": spread,
@@ -62,8 +54,8 @@ def fit_calibration(
         "lilliefors": [lilliefors(values) for values in sample.points.T],
         "sensitivities": sensitivities,
     }
-    rounded = {key: _rounded(value) for key, value in fields.items() if value is not None}
-    return msgspec.convert(rounded | {"model": model, "pixels": len(sample.points)}, Calibration)
+    rounded = {key: _rounded(value) for key, value in fields.items()}
+    return msgspec.convert(rounded | {"pixels": len(sample.points)}, Calibration)
 
 
 def _is_skin(sample: BodyReflections, camera: Camera) -> bool:
@@ -72,4 +64,6 @@ def _is_skin(sample: BodyReflections, camera: Camera) -> bool:
 
 def _rounded(values: Any) -> Any:
     """Plain floats of six digits, so that the file is short and reads back as exactly this calibration."""
+    if values is None or isinstance(values, str):
+        return values
     return [_rounded(value) for value in values] if np.ndim(values) else float(f"{values:.6g}")

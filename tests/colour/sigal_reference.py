@@ -79,7 +79,7 @@ def predict(series):
     return a0 * series[-2] + a1 * series[-1] + (1 - a0 - a1) * mean
 
 
-class ConfiguredMethod:
+class Tracker:
     """Sections 5 and 6, with translation and scale, on HSV colours whose labels are given."""
 
     def __init__(self, a_fg, a_bg, n):

@@ -122,7 +122,7 @@ def test_a_guide_that_is_right_is_asked_once_though_colour_marks_much_more():
     assert set(stages(results[1:])) == {"learning", "tracking"}
 
 
-def test_the_guide_is_asked_again_when_skin_leaves_the_arena():
+def test_the_guide_is_asked_again_when_skin_leaves_the_learning_area():
     places = [FACE] * 10 + [ELSEWHERE] * 3
     results = run([scene((place, GREEN)) for place in places], guide=lambda n: mask_of(places[n]))
     assert stages(results[9:]) == ["learning", "restart", "learning", "learning"]

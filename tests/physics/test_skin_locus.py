@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lit_skin import face
 
+from skinseg_cli.physics.body_reflections import body_reflections
 from skinseg_cli.physics.camera import linear_levels
-from skinseg_cli.physics.chromaticity import body_reflections
 from skinseg_cli.physics.locus import MIREDS, TOLERANCE, _lamp_uv, average_locus, near_locus
+from tests.physics.lit_skin import face
 
 
 @given(st.floats(1500, 25000), st.floats(0.07, 0.54))

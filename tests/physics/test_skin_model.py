@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lit_skin import face_spectra
 
 from skinseg_cli.physics.camera import Camera, linear_levels
 from skinseg_cli.physics.corners import BLOOD, MELANIN_STEPS, CornerModel
@@ -12,6 +11,7 @@ from skinseg_cli.physics.eigenspace import Eigenspace, chromaticity, covariance,
 from skinseg_cli.physics.normality import CRITICAL_VALUE, lilliefors, quantile_pairs
 from skinseg_cli.physics.spectra import WAVELENGTHS, blackbody, curves, reflectance
 from skinseg_cli.physics.von_kries import relight
+from tests.physics.lit_skin import face_spectra
 
 CAMERA = Camera.srgb().balanced(blackbody(3680))
 kelvins = st.floats(2500, 25000)

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from skinseg_cli.colour import markov, motion
+from skinseg_cli.colour import markov
 from skinseg_cli.colour.histogram import moments, warp
+from skinseg_cli.colour.pose import Pose, angles, transform
 from tests.colour import sigal_reference as reference
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -20,7 +21,7 @@ def random_axes(random):
 
 
 def pose_along(axes, previous=None):
-    return motion.Pose.of(MEAN, axes.T @ VARIANCES @ axes, previous)
+    return Pose.of(MEAN, axes.T @ VARIANCES @ axes, previous)
 
 
 def turned(axes, theta, phi, towards=0.0):
@@ -33,7 +34,7 @@ def turned(axes, theta, phi, towards=0.0):
 def test_translation_and_scale_are_the_mean_and_deviation(seed):
     random = np.random.default_rng(seed)
     bins = reference.bins_of(random.normal(0.5, random.uniform(0.01, 0.1, 3), (300, 3)))
-    pose, centres = motion.Pose.of(*moments(bins), None), reference.centres_of(bins)
+    pose, centres = Pose.of(*moments(bins), None), reference.centres_of(bins)
     assert pose.mean == pytest.approx(centres.mean(0))
     assert pose.deviation == pytest.approx(np.sqrt(centres.var(0) + 1 / 12 / 64**2))  # a bin's own width counts
 
@@ -42,33 +43,33 @@ def test_translation_and_scale_are_the_mean_and_deviation(seed):
 def test_the_angles_are_those_of_eq_5(seed, theta, phi, towards):
     base = random_axes(np.random.default_rng(seed))
     axes = turned(base, theta, phi, towards)
-    assert np.abs(motion.angles(base, axes[None])[0]) == pytest.approx(reference.angles(base, axes), abs=1e-6)
+    assert np.abs(angles(base, axes[None])[0]) == pytest.approx(reference.angles(base, axes), abs=1e-6)
 
 
 def test_the_angles_have_signs():
     window = np.array([turned(np.eye(3), theta, phi) for theta, phi in [(0, 0), (-0.1, 0.2), (0.3, -0.4)]])
-    assert motion.angles(np.eye(3), window) == pytest.approx(np.array([(0, 0), (-0.1, 0.2), (0.3, -0.4)]))
+    assert angles(np.eye(3), window) == pytest.approx(np.array([(0, 0), (-0.1, 0.2), (0.3, -0.4)]))
 
 
 def test_theta_keeps_its_sign_along_a_steady_lean_in_any_direction():
     window = np.array([turned(np.eye(3), 0.1 * k, 0, np.pi / 2 + 0.01 * (-1) ** k) for k in range(1, 6)])
-    assert motion.angles(np.eye(3), window)[:, 0] == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.5])
+    assert angles(np.eye(3), window)[:, 0] == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.5])
 
 
 def test_eigenvectors_do_not_flip_through_a_whole_turn():
     pose = pose_along(np.eye(3))
     for angle in np.linspace(0, 2 * np.pi, 60):
-        previous, pose = pose, pose_along(reference.rotation(np.array([1.0, 2, 3]), angle), pose)
-        assert np.abs(motion.angles(previous.axes, pose.axes[None])).max() < 0.11
+        previous, pose = pose, pose_along(reference.rotation(np.array([1.0, 2, 3]), angle), pose.axes)
+        assert np.abs(angles(previous.axes, pose.axes[None])).max() < 0.11
 
 
 @pytest.mark.parametrize("variances", [(1, 1, 1), (1, 1, 0.1), (1, 0.1, 0.1)])
 def test_a_round_distribution_does_not_spin(variances):
-    random, first = np.random.default_rng(0), motion.Pose(MEAN, np.ones(3), np.eye(3))
+    random, first = np.random.default_rng(0), Pose(MEAN, np.ones(3), np.eye(3))
     pose = first
     for _ in range(20):
-        pose = motion.Pose.of(MEAN, np.cov((random.normal(size=(4000, 3)) * np.sqrt(variances)).T), pose)
-    assert np.degrees(np.abs(motion.angles(first.axes, pose.axes[None]))).max() < 3
+        pose = Pose.of(MEAN, np.cov((random.normal(size=(4000, 3)) * np.sqrt(variances)).T), pose.axes)
+    assert np.degrees(np.abs(angles(first.axes, pose.axes[None]))).max() < 3
     assert pose.axes @ pose.axes.T == pytest.approx(np.eye(3))
 
 
@@ -76,15 +77,15 @@ def test_a_round_distribution_does_not_spin(variances):
 def test_the_transform_turns_the_axes_to_the_predicted_angles(seed, towards):
     base = random_axes(np.random.default_rng(seed))
     window = np.array([turned(base, 0.2, 0.1, towards), turned(base, 0.3, -0.2, towards)])
-    now, predicted = (np.concatenate([MEAN, np.ones(3), angles]) for angles in motion.angles(base, window))
-    linear, offset = motion.transform(motion.Pose(MEAN, np.ones(3), window[0]), base, now, predicted)
+    now, predicted = (np.concatenate([MEAN, np.ones(3), turn]) for turn in angles(base, window))
+    linear, offset = transform(base, window[0], now, predicted)
     assert window[0] @ linear.T == pytest.approx(window[1], abs=1e-6)
     assert linear @ MEAN + offset == pytest.approx(MEAN)
 
 
 def test_the_transform_moves_and_scales_about_the_mean():
     now, predicted = np.array([[0.5, 0.4, 0.6, 0.02, 0.1, 0.1, 0, 0], [0.52, 0.4, 0.5, 0.04, 0.1, 0.05, 0, 0]])
-    linear, offset = motion.transform(motion.Pose(now[:3], now[3:6], np.eye(3)), np.eye(3), now, predicted)
+    linear, offset = transform(np.eye(3), np.eye(3), now, predicted)
     assert linear @ [0.51, 0.5, 0.8] + offset == pytest.approx([0.54, 0.5, 0.6])
 
 

@@ -7,7 +7,6 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from lit_skin import SIDE, face, face_spectra, mired_error
 from PIL import Image
 
 import skinseg_cli
@@ -19,6 +18,7 @@ from skinseg_cli.physics.eigenspace import Eigenspace, chromaticity
 from skinseg_cli.physics.locus import MIREDS, kelvin_at
 from skinseg_cli.physics.spectra import WAVELENGTHS, blackbody
 from tests.conftest import DEMO, ffmpeg, skinseg, write_clip
+from tests.physics.lit_skin import SIDE, face, face_spectra, mired_error
 
 WHITE = np.full((SIDE, SIDE), 255, "u1")
 
@@ -105,7 +105,7 @@ def test_any_allowed_temperatures_give_finite_predictions(image, mask, cct, whit
         (face(4700), np.pad(WHITE[:10, :10], 19), "too little skin: 100 pixels"),
         (face(4700), WHITE * 0, "too little skin: 0 pixels"),
         (face(4700) // 20 + np.uint8([4, 0, 0]), WHITE, "too dark, clipped or highlights"),
-        (face(4700)[..., 0], WHITE, "a grey picture"),
+        (face(4700)[..., 0], WHITE, "is grey"),
         (np.vstack([face(4700)[:24], face(4700)[:24, :, [0, 0, 0]]]), np.pad(WHITE[24:], ((24, 0), (0, 0))), "is grey"),
         (face(4700, tint=(0.2, 1, 0.2)), WHITE, "not that of skin"),
         (face(4700), WHITE[:30], "the mask is 48x30, but the picture is 48x48"),
@@ -123,7 +123,7 @@ def test_a_useless_picture_is_refused_and_leaves_nothing(tmp_path, pixels, marks
     [{"cct": 0}, {"cct": 1499}, {"cct": np.nan}, {"white_balance": np.inf}, {"gamma": 0.45}, {"model": "best"}],
 )
 def test_impossible_settings_are_refused(image, mask, settings):
-    with pytest.raises(UsageError, match=f"^{next(iter(settings)).replace('_', ' ')} is .*; expected"):
+    with pytest.raises(UsageError, match=f"^{next(iter(settings))}(_k)? is .*; expected"):
         calibrate(image, **{"cct": 4700} | settings, mask=mask)
 
 

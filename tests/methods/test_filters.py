@@ -1,11 +1,10 @@
-"""The size and hole filters, and the labels that the tracker learns from, against OpenCV."""
+"""The size and hole filters, against OpenCV."""
 
 import cv2
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skinseg_cli.methods import self_training
 from skinseg_cli.methods.filters import RegionFilter
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -39,14 +38,3 @@ def test_a_speck_goes_a_hole_is_filled_and_a_notch_at_the_border_stays():
     before = drawn("#.###....", "###.#..#.", "#####....")
     after = drawn("#.###....", "#####....", "#####....")
     assert np.array_equal(RegionFilter(2 / 27, 2 / 27)(before), after)
-
-
-@given(SEEDS, st.integers(1, 130), st.integers(1, 130))
-def test_the_arena_and_the_rim_are_dilations(seed, height, width):
-    skin = np.random.default_rng(seed).random((height, width)) < 3 / (height * width)
-
-    def dilated(radius):
-        return cv2.dilate(skin.astype(np.uint8), np.ones((2 * radius + 1,) * 2, np.uint8)) > 0
-
-    assert np.array_equal(self_training.around(skin), dilated(round(0.08 * skin.size**0.5)))
-    assert np.array_equal(self_training.labels(skin), np.select([skin, dilated(1)], [255, 128], 0))

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skinseg_cli.measures.confidence import Cues, bundled_models
+from skinseg_cli.physics.body_reflections import body_reflections
 from skinseg_cli.physics.calibration import Calibration
 from skinseg_cli.physics.camera import linear_levels
-from skinseg_cli.physics.chromaticity import body_reflections
-from skinseg_cli.physics.confidence import Cues, bundled_models
+from skinseg_cli.physics.expected_covariance import CalibratedCovariance, ShotCovariance, match
 from skinseg_cli.physics.locus import TOLERANCE, average_locus, kelvin_at
-from skinseg_cli.physics.shape import PersonShape, ShotShape, match
 from skinseg_cli.pixels import SkinSummary, sample_rgb
 from skinseg_cli.records import Picture, Segmentation
 
@@ -31,9 +31,9 @@ class LightMeter:
     def __init__(self, calibration: Calibration | None = None) -> None:
         self._locus = calibration.locus() if calibration else average_locus()
         self._levels = linear_levels(calibration.gamma if calibration else None)
-        self._person = PersonShape(calibration) if calibration else None
-        self._shape: PersonShape | ShotShape | None = self._person
-        self._usual_size: float | None = None
+        self._calibrated = CalibratedCovariance(calibration) if calibration else None
+        self._expected: CalibratedCovariance | ShotCovariance | None = self._calibrated
+        self._usual_log_area: float | None = None
 
     def read(self, picture: Picture, segmentation: Segmentation, summary: SkinSummary | None) -> LightReading:
         """`summary` is `summarise`'s, of this mask."""
@@ -43,21 +43,22 @@ class LightMeter:
     def inspect(
         self, picture: Picture, segmentation: Segmentation, summary: SkinSummary | None
     ) -> tuple[float | None, Cues | None]:
-        """As `read`, with the cues in place of the confidence that they give."""
+        """As `read`, with the cues in position of the confidence that they give."""
         if segmentation.cut:
-            self._shape, self._usual_size = self._person, None
+            self._expected, self._usual_log_area = self._calibrated, None
         if summary is None:
             return None, None
 
-        cct = alike = nearness = None
+        cct = similarity = nearness = None
         skin = body_reflections(sample_rgb(picture, segmentation.mask, SAMPLES), self._levels)
         if len(skin.points) >= MIN_SAMPLES and not skin.grey:
-            place, distance = map(float, self._locus.locate(skin.colour))
-            self._shape = self._shape or ShotShape(skin.covariance, round(place))
-            alike, nearness = match(skin.covariance, self._shape.at(round(place))), -min(distance, 2 * TOLERANCE)
-            cct = kelvin_at(place) if distance < TOLERANCE else None
+            position, distance = map(float, self._locus.locate(skin.colour))
+            self._expected = self._expected or ShotCovariance(skin.covariance, round(position))
+            similarity = match(skin.covariance, self._expected.at(round(position)))
+            nearness = -min(distance, 2 * TOLERANCE)
+            cct = kelvin_at(position) if distance < TOLERANCE else None
         return cct, Cues(
-            alike,
+            similarity,
             nearness,
             _smoothness(segmentation.mask, summary),
             self._steadiness(summary),
@@ -65,10 +66,10 @@ class LightMeter:
         )
 
     def _steadiness(self, summary: SkinSummary) -> float:
-        size = math.log(summary.pixels)
-        usual = size if self._usual_size is None else self._usual_size
-        self._usual_size = usual + (size - usual) / AREA_MEMORY
-        return -abs(size - usual)
+        log_area = math.log(summary.pixels)
+        usual = log_area if self._usual_log_area is None else self._usual_log_area
+        self._usual_log_area = usual + (log_area - usual) / AREA_MEMORY
+        return -abs(log_area - usual)
 
 
 def _smoothness(mask: np.ndarray, summary: SkinSummary) -> float:

@@ -101,7 +101,7 @@ def swaying_light(frames, swing=0.12):
 
 
 def test_the_tracker_agrees_with_the_plain_reading_through_learning_and_tracking():
-    ours, plain = ColourTracker(Config(n=12), load_prior(), 0.68), reference.ConfiguredMethod(0.8, 0.6, 12)
+    ours, plain = ColourTracker(Config(n=12), load_prior(), 0.68, predict=True), reference.Tracker(0.8, 0.6, 12)
     for number, rgb in enumerate(swaying_light(24)):
         picture, bins = Picture.from_rgb(rgb), hsv_bins(rgb[..., [1, 2, 0]].reshape(-1, 3), Encoding.GBR)
         hsv = reference.centres_of(bins).reshape(rgb.shape)
@@ -119,7 +119,7 @@ def test_the_tracker_agrees_with_the_plain_reading_through_learning_and_tracking
 
 def test_prediction_puts_the_histogram_where_the_next_frames_skin_is():
     def miss(prediction):
-        tracker = ColourTracker(Config(n=12, a_fg=1, prediction=prediction), load_prior(), 0.68)
+        tracker = ColourTracker(Config(n=12, a_fg=1), load_prior(), 0.68, predict=prediction)
         *past, following = swaying_light(20)
         for rgb in past:
             tracker.learn(Picture.from_rgb(rgb), LABELS)
@@ -133,7 +133,7 @@ def test_the_locus_keeps_impossible_colours_out_of_the_skin_histogram_unless_the
     for locus, green_rows, green_is_skin in [(False, 2, True), (True, 2, False), (True, 10, True)]:
         rgb = np.zeros((60, 50, 3), np.uint8)
         rgb[:20], rgb[10 : 10 + green_rows] = (200, 140, 115), (40, 200, 60)
-        tracker = ColourTracker(Config(locus=locus), load_prior(), 0.68)
+        tracker = ColourTracker(Config(locus=locus), load_prior(), 0.68, predict=False)
         tracker.learn(Picture.from_rgb(rgb), LABELS)
         marked = classify(Picture.from_rgb(rgb), tracker.evidence, hsv=True)[[0, 10, 20], 0] >= 128
         assert marked.tolist() == [True, green_is_skin, False]

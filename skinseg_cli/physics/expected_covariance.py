@@ -18,31 +18,29 @@ Covariance = tuple[float, float, float]  # rr, rg and gg
 NOISE_VARIANCE = 0.003**2  # 8-bit codes alone scatter r and g by about this much
 
 
-class PersonShape:
+class CalibratedCovariance:
     """From a calibration."""
 
     def __init__(self, calibration: Calibration) -> None:
         self._table = [(rr, rg, gg) for (rr, rg), (_, gg) in calibration.covariance_at(1e6 / MIREDS).tolist()]
 
-    def at(self, lamp: int) -> Covariance:
-        """Under the lamp at this index into MIREDS."""
-        return self._table[lamp]
+    def at(self, mired_index: int) -> Covariance:
+        return self._table[mired_index]
 
 
-class ShotShape:
+class ShotCovariance:
     """From one frame's skin, carried to other lamps by the von Kries map along average skin's locus."""
 
-    def __init__(self, covariance: Covariance, lamp: int) -> None:
-        a, b, c, d = _jacobians()[lamp]
+    def __init__(self, covariance: Covariance, mired_index: int) -> None:
+        a, b, c, d = _jacobians()[mired_index]
         determinant = a * d - b * c
         self._in_daylight = _mapped(covariance, [d / determinant, -b / determinant, -c / determinant, a / determinant])
 
-    def at(self, lamp: int) -> Covariance:
-        """Under the lamp at this index into MIREDS."""
-        return _mapped(self._in_daylight, _jacobians()[lamp])
+    def at(self, mired_index: int) -> Covariance:
+        return _mapped(self._in_daylight, _jacobians()[mired_index])
 
 
-def area(covariance: Covariance) -> float:
+def _area(covariance: Covariance) -> float:
     """The product of the two axes' standard deviations, noise included."""
     rr, rg, gg = covariance
     return math.sqrt((rr + NOISE_VARIANCE) * (gg + NOISE_VARIANCE) - rg * rg)
@@ -54,7 +52,7 @@ def match(measured: Covariance, modelled: Covariance) -> float:
     It weighs the angle and both axes at once, and so ignores the angle of a round distribution, which is arbitrary.
     """
     between = ((measured[0] + modelled[0]) / 2, (measured[1] + modelled[1]) / 2, (measured[2] + modelled[2]) / 2)
-    return min(math.sqrt(area(measured) * area(modelled)) / area(between), 1.0)
+    return min(math.sqrt(_area(measured) * _area(modelled)) / _area(between), 1.0)
 
 
 def _mapped(covariance: Covariance, jacobian: list[float]) -> Covariance:

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lit_skin import SIDE, face, mired_error
 
-from skinseg_cli.physics.confidence import Cues, Logistic, bundled_models
-from skinseg_cli.physics.meter import LightMeter
+from skinseg_cli.measures.confidence import Cues, Logistic, bundled_models
+from skinseg_cli.measures.light import LightMeter
+from skinseg_cli.physics.calibration import CalibrationSettings
+from skinseg_cli.physics.expected_covariance import NOISE_VARIANCE, match
 from skinseg_cli.physics.reference import fit_calibration, sample_reference
-from skinseg_cli.physics.shape import NOISE_VARIANCE, match
 from skinseg_cli.pixels import summarise
 from skinseg_cli.records import Picture, Segmentation, Stage
+from tests.physics.lit_skin import SIDE, face, mired_error
 
 ALL = np.full((SIDE, SIDE), 255, "u1")
 
@@ -50,7 +51,7 @@ def test_no_skin_gives_no_reading():
 @pytest.mark.parametrize("melanin", [0.08, 0.4])
 def test_a_calibration_takes_the_persons_own_colour_out(melanin):
     sample = sample_reference(face(4700, melanin).reshape(-1, 3), None)
-    meter = LightMeter(fit_calibration(sample, 4700, 6500, None, "von-kries", None))
+    meter = LightMeter(fit_calibration(sample, CalibrationSettings(cct_k=4700, white_balance_k=6500)))
     for kelvin in (3200, 9000):
         cct, cues = meter.inspect(*frame(face(kelvin, melanin, seed=1), cut=True))
         assert (
