@@ -14,14 +14,14 @@ K: null
 # How much of the skin and the background histogram each update replaces, 0 to 1.
 a_fg: 0.8
 a_bg: 0.6
-# The Markov model's window, 4 to 1000: frames under paper, key frames under guided.
+# The Markov model's window under paper, 4 to 1000 frames.
 n: 20
 # Where paper starts and restarts from: guide or prior. Or your own mask of the first frame,
 # for paper or guided.
 init: guide
 # A file from skinseg train-prior. null is the bundled prior of Jones and Rehg.
 prior: null
-# Predict the skin histogram's motion, and include its rotation.
+# Under paper, predict the skin histogram's motion, and include its rotation.
 prediction: true
 rotation: true
 # Learn as skin only colours that skin can have under some white light (docs/physics.md).

@@ -115,7 +115,7 @@ def test_key_frames_fake_no_heartbeat(face):
     assert power[np.abs(beats - 75) < 2].max() < 5 * np.mean(power)
 
 
-@pytest.mark.parametrize("setting", [{"K": 0.3}, {"a_fg": 0.1}, {"a_bg": 0.1}, {"n": 4}], ids=str)
+@pytest.mark.parametrize("setting", [{"K": 0.3}, {"a_fg": 0.1}, {"a_bg": 0.1}], ids=str)
 def test_the_papers_settings_act(setting):
     default, changed = ([result.mask for result in skinseg_cli.segment(DEMO, **chosen)] for chosen in ({}, setting))
     assert not np.array_equal(default, changed)
