@@ -173,6 +173,17 @@ def test_odd_names_are_only_names(tmp_path, monkeypatch):
         assert len(frames_of((tmp_path / name).relative_to(tmp_path))) == 2
 
 
+def test_a_name_like_a_pattern_keeps_all_of_a_gif(tmp_path):
+    gif = pattern(tmp_path / "a.gif", frames=3)
+    for name in ["my%20dog.gif", "what?.gif"]:
+        (tmp_path / name).write_bytes(gif.read_bytes())
+        assert len(frames_of(tmp_path / name)) == 3
+
+
+def test_a_title_need_not_be_utf_8(tmp_path):
+    assert len(frames_of(pattern(tmp_path / "a.avi", "-metadata", "title=caf\udce9", frames=2))) == 2
+
+
 def test_a_playlist_opens_nothing(tmp_path):
     pattern(tmp_path / "a.ts", *MPEG2, frames=3)
     with socket.create_server(("127.0.0.1", 0)) as server:

@@ -103,7 +103,12 @@ def test_prores_has_the_sources_timecode_and_exact_rate(tmp_path, name):
     assert ffmpeg_times(clip) == [(number / NTSC, 1 / NTSC) for number in range(18)]
     with av.open(clip) as container:
         stream = container.streams.video[0]
-        assert (stream.name, stream.average_rate, stream.metadata["timecode"]) == ("prores", NTSC, "01:01:00;04")
+        assert (stream.codec_context.name, stream.average_rate) == ("prores", NTSC)
+        assert stream.metadata["timecode"] == "01:01:00;04"
+            "prores",
+            NTSC,
+            "01:01:00;04",
+        )
 
 
 @pytest.mark.parametrize(

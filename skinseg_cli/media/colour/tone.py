@@ -24,7 +24,7 @@ _BT2020_LUMA = np.array([0.2627, 0.678, 0.0593], np.float32)
 _WHITE_NITS = 150  # files put white anywhere from a standard display's 100 to the 203 of ITU-R BT.2408
 _KNEE = 0.8  # of white: light below this is left as it is
 _SIDE = 65  # of the table, whose entries lie 16 ten-bit codes apart
-_LUMA_BIAS = 256  # keeps a difference of lumas positive; storing a luma in 8 bits drops it
+_LUMA_BIAS = 256  # keeps a difference of lumas positive
 
 
 def to_standard(
@@ -163,5 +163,7 @@ def _map_blocks(
             for x in range(2 * count):
                 greys[x] = grey[np.uint16(old[x] & 1023)]
             for x in range(count):
-                new[2 * x] = min(max(np.uint32(greys[2 * x] + excesses[x]) >> 8, _LUMA_BIAS), _LUMA_BIAS + 255)
-                new[2 * x + 1] = min(max(np.uint32(greys[2 * x + 1] + excesses[x]) >> 8, _LUMA_BIAS), _LUMA_BIAS + 255)
+                # Signed, because some Numbas take the larger of an unsigned and a signed integer in floating point.
+                left, right = np.int32(greys[2 * x] + excesses[x]), np.int32(greys[2 * x + 1] + excesses[x])
+                new[2 * x] = min(max((left >> 8) - _LUMA_BIAS, 0), 255)
+                new[2 * x + 1] = min(max((right >> 8) - _LUMA_BIAS, 0), 255)

@@ -3,9 +3,11 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from numbers import Rational
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import av
 from av.container import InputContainer
@@ -22,12 +24,14 @@ _TEXT_ART = {"adf", "bin", "idf", "tty", "xbin"}
 _OPTIONS = {
     "format_whitelist": ",".join(av.formats_available - _PLAYLISTS - _TEXT_ART),
     "protocol_whitelist": "file,pipe",
-    "pattern_type": "none",  # a percent sign is part of the name
     # PyAV would have FFmpeg invent timestamps, in the wrong order where there are B-frames. `sortdts` reads an AVI
     # by its index: otherwise every frame after a damaged chunk comes early.
     "fflags": "-genpts+sortdts",
 }
 DECODER_OPTIONS = {"max_pixels": str((MAX_SIDE + 128) ** 2)}  # decoders pad the picture
+# Before version 19, which dropped this argument, PyAV raises on a title that is not UTF-8.
+_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+_PATTERN_SIGNS = frozenset("%*?{")
 
 
 def file_url(path: Path) -> str:
@@ -55,14 +59,25 @@ def input_url(path: Path, name: str) -> str:
 @contextmanager
 def open_container(url: str | IO[bytes], name: str, excuse: str | None = None) -> Iterator[InputContainer]:
     """`excuse` is the reason to give if it does not open."""
-    try:
-        container = av.open(url, "r", options=DECODER_OPTIONS, container_options=_OPTIONS, metadata_errors="replace")
-    except av.error.ArgumentError as error:  # what the list of formats answers
-        raise SkinsegError(f"{name}: not a video; playlists and text are not read") from error
-    except av.FFmpegError as error:
-        raise SkinsegError(f"{name}: {excuse or 'not a video, or truncated or damaged too badly to open'}") from error
-    with container:
-        yield container
+    with ExitStack() as stack:
+        try:
+            if isinstance(url, str) and not _PATTERN_SIGNS.isdisjoint(url):
+                # FFmpeg would take `my%20dog.gif` for numbered pictures, so it gets the file without its name.
+                named = stack.enter_context(Path(url.removeprefix("file:")).open("rb", buffering=0))
+                url = stack.enter_context(os.fdopen(named.fileno(), "rb", buffering=0, closefd=False))
+            container = av.open(url, "r", options=DECODER_OPTIONS, container_options=_OPTIONS, **_LENIENT)
+        except av.error.ArgumentError as error:  # what the list of formats answers
+            raise SkinsegError(f"{name}: not a video; playlists and text are not read") from error
+        except (av.FFmpegError, OSError) as error:
+            reason = excuse or "not a video, or truncated or damaged too badly to open"
+            raise SkinsegError(f"{name}: {reason}") from error
+        with container:
+            yield container
+
+
+def fraction(ratio: Rational | None) -> Fraction | None:
+    """PyAV's ratio, or None where it is unset. From version 19 it is no Fraction, and unset is 0."""
+    return Fraction(ratio) if ratio else None
 
 
 def choose_stream(container: InputContainer, name: str) -> VideoStream:

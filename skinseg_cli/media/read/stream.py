@@ -13,7 +13,7 @@ from av.video.stream import VideoStream
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.media.info import DEFAULT_RATE, Video, VideoInfo
 from skinseg_cli.media.read.concealment import Concealer
-from skinseg_cli.media.read.container import choose_stream, is_raw
+from skinseg_cli.media.read.container import choose_stream, fraction, is_raw
 from skinseg_cli.media.read.decoding import Decoded, Decoder
 from skinseg_cli.media.read.pictures import Converter
 from skinseg_cli.media.read.span import Span
@@ -46,11 +46,11 @@ class _Reading:
         opening = list(islice(rest, 3))  # headers are not to be trusted for the size or the rate
         if not opening:
             raise self._nothing_decoded()
-        self._converter = Converter(opening[0].frame, stream.sample_aspect_ratio or Fraction(1), source.name)
+        self._converter = Converter(opening[0].frame, fraction(stream.sample_aspect_ratio) or Fraction(1), source.name)
         self._decoded: Iterator[Decoded] = chain(iter(opening), rest)
 
         stamps = [item.stamp for item in opening]
-        rate, time_base = _stated_rate(stream, stamps), stream.time_base or 1 / DEFAULT_RATE
+        rate, time_base = _stated_rate(stream, stamps), fraction(stream.time_base) or 1 / DEFAULT_RATE
         untimed = is_raw(container) or (len(stamps) == 3 and len(set(stamps)) == 1)
         if untimed and (source.rate or not rate):
             rate = source.rate or DEFAULT_RATE
@@ -130,7 +130,7 @@ class _Reading:
 
 def _stated_rate(stream: VideoStream, stamps: list[int | None]) -> Fraction | None:
     """The rate at which frames come, where the stream gives a believable one."""
-    guessed, average = stream.guessed_rate, stream.average_rate
+    guessed, average = fraction(stream.guessed_rate), fraction(stream.average_rate)
     rate = guessed if guessed and guessed <= 2 * (average or 120) else average  # else it is only the clock's tick
     first, last = stamps[0], stamps[-1]
     if rate == _NTSC and first is not None and last is not None and stream.time_base:

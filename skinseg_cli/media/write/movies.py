@@ -74,10 +74,7 @@ class MovieWriter:
 
     def write(self, frame: Frame, content: np.ndarray | Picture) -> None:
         stream = self._stream or self._begin(frame, content)
-        if isinstance(content, Picture):
-            drawn = self._draw_picture(content, stream)
-        else:
-            drawn = self._draw_mask(content, stream)
+        drawn = self._draw_picture(content) if isinstance(content, Picture) else self._draw_mask(content)
         drawn.pts = self._clock.ticks(frame.pts)
         self._durations.append(self._clock.duration(frame.duration))
         self._encode(stream, drawn)
@@ -105,7 +102,9 @@ class MovieWriter:
             "video_track_timescale": scale,
             "movflags": "+faststart+write_colr" if form.muxer == "mp4" else "+write_colr",
         }
-        self._container = av.open(file_url(self._path), "w", form.muxer, container_options=muxing)
+        self._container = av.open(
+            file_url(self._path), "w", form.muxer, container_options={} if form.muxer == "matroska" else muxing
+        )
         if self._tag is not None:
             self._container.metadata["comment"] = self._tag
         keeps_601 = isinstance(content, Picture) and _MATRICES[content.encoding] == MATRIX_601
@@ -122,42 +121,44 @@ class MovieWriter:
             "thread_type": "SLICE" if form.codec == "prores_ks" else "FRAME",
             "thread_count": self._threads,
         }
-        self._stream = stream = cast(
-            VideoStream, self._container.add_stream(form.codec, info.rate, options, **settings)
-        )
+        self._stream = stream = cast(VideoStream, self._container.add_stream(form.codec, info.rate, options))
+        for key, value in settings.items():
+            setattr(stream.codec_context, key, value)
+        stream.time_base = self._clock.tick
+        self._layout, self._matrix, self._range = layout, settings["colorspace"], settings["color_range"]
         if timecode is not None:
             stream.metadata["timecode"] = timecode
         return stream
 
-    def _canvas_in(self, layout: str, stream: VideoStream) -> VideoFrame:
+    def _canvas_in(self, layout: str) -> VideoFrame:
         if self._canvas is None or self._canvas.format.name != layout:
             self._canvas = canvas = VideoFrame(self._info.width, self._info.height, layout)
             canvas.color_primaries, canvas.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
-            canvas.colorspace, canvas.color_range = stream.colorspace, stream.color_range
+            canvas.colorspace, canvas.color_range = self._matrix, self._range
             deep = layout.endswith("10le")
             self._planes = [plane_array(plane, np.uint16 if deep else np.uint8) for plane in canvas.planes]
             for plane in self._planes:
                 plane.fill(512 if deep else 128)
         return self._canvas
 
-    def _draw_mask(self, mask: np.ndarray, stream: VideoStream) -> VideoFrame:
+    def _draw_mask(self, mask: np.ndarray) -> VideoFrame:
         if mask.shape != (self._info.height, self._info.width) or mask.dtype != np.uint8:
             raise ValueError(f"expected a {self._info.width}x{self._info.height} uint8 mask")
-        canvas, form = self._canvas or self._canvas_in(stream.format.name, stream), self._format
+        canvas, form = self._canvas or self._canvas_in(self._layout), self._format
         _to_levels(np.ascontiguousarray(mask), self._planes[0], form.black, form.white, form.overshoot)
         return canvas
 
-    def _draw_picture(self, picture: Picture, stream: VideoStream) -> VideoFrame:
+    def _draw_picture(self, picture: Picture) -> VideoFrame:
         layout = "gbrp" if picture.encoding is Encoding.GBR else "yuv420p" if picture.chroma_shift else "yuv444p"
-        canvas = self._canvas_in(layout, stream)
+        canvas = self._canvas_in(layout)
         for target, values, plane in zip(self._planes, picture.planes, canvas.planes, strict=True):
             target[:, : plane.width] = values[: plane.height, : plane.width]
         canvas.colorspace = _MATRICES[picture.encoding]
         *_, full_range = picture.encoding.value
         canvas.color_range = ColorRange.JPEG if full_range else ColorRange.MPEG
-        matrix = Colorspace.ITU601 if stream.colorspace == MATRIX_601 else Colorspace.ITU709
+        matrix = Colorspace.ITU601 if self._matrix == MATRIX_601 else Colorspace.ITU709
         return self._reformatter.reformat(  # which returns the canvas itself, in the usual case
-            canvas, format=stream.format.name, dst_colorspace=matrix, dst_color_range=ColorRange.MPEG, threads=1
+            canvas, format=self._layout, dst_colorspace=matrix, dst_color_range=ColorRange.MPEG, threads=1
         )
 
     def _encode(self, stream: VideoStream, drawn: VideoFrame | None) -> None:
