@@ -7,7 +7,7 @@ from pathlib import Path
 from skinseg_cli.batch.names import SEQUENCE_NAME, disc_name, input_name
 from skinseg_cli.batch.receipts import is_ours, receipt_path
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.files import blaming, identity
+from skinseg_cli.files import identity, naming_errors
 from skinseg_cli.media.read.dvd import is_disc
 from skinseg_cli.media.sequence import is_sequence
 from skinseg_cli.media.source import is_picture
@@ -36,7 +36,7 @@ class Discovery:
     def add(self, path: Path) -> None:
         """Take an input as the user gave it: a file is tried whatever its name."""
         try:
-            with blaming(path):
+            with naming_errors(path):
                 if path.is_dir():
                     self._search(path, Path(), set())
                 elif is_sequence(path) or _is_file(path):
@@ -57,7 +57,7 @@ class Discovery:
             entries = [entry for entry in entries if not is_picture(entry)]
         for entry in entries:
             try:
-                with blaming(entry):
+                with naming_errors(entry):
                     if not entry.is_dir():
                         self._sort_file(entry, name / entry.stem)
                     elif entry.name not in _SYSTEM_FOLDERS:

@@ -6,22 +6,16 @@ from pathlib import Path
 
 from skinseg_cli.config import Config
 from skinseg_cli.media.source import Source
-from skinseg_cli.records import Roi
-
-
-class Kind(StrEnum):
-    MASKS = "masks"
-    METRICS = "metrics"
-    OVERLAY = "overlay"
+from skinseg_cli.outputs.catalogue import Output
+from skinseg_cli.records import WHOLE_MASK, MaskOptions
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     source: Source
-    outputs: dict[Kind, Path]
+    outputs: dict[Output, Path]
     config: Config
-    soft: bool = False
-    roi: Roi | None = None
+    options: MaskOptions = WHOLE_MASK
     force: bool = False
     resumable: bool = False  # part of a batch: its outputs are fingerprinted, and finished ones are kept
 
@@ -36,7 +30,9 @@ class Status(StrEnum):
 
 
 @dataclass(slots=True)
-class Report:
+class Outcome:
+    """Of a job that did not fail. The counts are None where no frame was read."""
+
     status: Status
     frames: int | None = None
     frames_without_skin: int | None = None

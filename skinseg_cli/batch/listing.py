@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from skinseg_cli.files import blaming
+from skinseg_cli.files import naming_errors
 from skinseg_cli.media.sequence import is_pattern, is_sequence, sequence_files
 from skinseg_cli.media.source import PIPE, Source
 
@@ -13,7 +13,7 @@ def source_files(source: Source) -> list[Path]:
     path = source.path
     if path == PIPE:
         return [Path("/dev/stdin")]  # which may be a file, redirected
-    with blaming(path):
+    with naming_errors(path):
         if is_sequence(path):
             return output_files(path) or [path]
         if not path.is_dir():

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from skinseg_cli.batch.job import Kind
 from skinseg_cli.media.sequence import is_pattern, is_sequence, numbered, own_number, sequence_name, without_places
 from skinseg_cli.media.source import Source, is_picture
+from skinseg_cli.outputs.catalogue import MASKS, Output
 
 SEQUENCE_NAME = "matte.%04d.png"
 
@@ -27,27 +27,25 @@ def disc_name(folder: Path, name: Path) -> Path:
     return name if name.name else Path(absolute.name or "disc")
 
 
-def name_in_folder(source: Source, name: Path, kind: Kind, mask_format: str | None) -> str:
+def name_in_folder(source: Source, name: Path, output: Output, mask_format: str | None) -> str:
     still = _is_still(source.path)
     stem, usual = (without_places(str(name)), "png") if still else (str(name), "mp4")
     if source.title is not None:
         stem += f".title{source.title:02}"
-    if kind is Kind.METRICS:
-        return f"{stem}.csv"
-    if kind is Kind.OVERLAY:
-        return f"{stem}.overlay.{usual}"
+    if output != MASKS:
+        return f"{stem}{output.infix}{output.suffix or f'.{usual}'}"
     return f"{stem}/{SEQUENCE_NAME}" if mask_format == "png" and not still else f"{stem}.{mask_format or usual}"
 
 
-def numbered_as_source(source: Source, output: Path) -> Path:
+def numbered_as_source(source: Source, path: Path) -> Path:
     """`plate.1001.png` gives `matte.1001.png`: from a sequence to `matte.png`, or from that still to a pattern."""
-    if is_pattern(output):
+    if is_pattern(path):
         number = own_number(source.path) if _is_still(source.path) else None
-        return output if number is None else numbered(output, number)
+        return path if number is None else numbered(path, number)
     one_frame = isinstance(source.start, int) and source.end == source.start + 1
-    if is_picture(output) and is_sequence(source.path) and not one_frame:
-        return output.with_stem(f"{output.stem}.%04d")
-    return output
+    if is_picture(path) and is_sequence(source.path) and not one_frame:
+        return path.with_stem(f"{path.stem}.%04d")
+    return path
 
 
 def _is_still(path: Path) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skinseg_cli.batch.discovery import SEQUENCE_HINT, Discovery
-from skinseg_cli.batch.job import Job, Kind
+from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.listing import output_files, source_files
 from skinseg_cli.batch.names import input_name, name_in_folder, numbered_as_source
 from skinseg_cli.engine.settings import named_files
@@ -14,8 +14,7 @@ from skinseg_cli.files import check_outputs
 from skinseg_cli.media.read.dvd import is_disc, list_titles
 from skinseg_cli.media.read.maker_tag import OUTPUT_SUFFIXES
 from skinseg_cli.media.source import PIPE, Source, is_picture
-
-_SUFFIXES = {Kind.MASKS: OUTPUT_SUFFIXES, Kind.OVERLAY: OUTPUT_SUFFIXES, Kind.METRICS: (".csv",)}
+from skinseg_cli.outputs.catalogue import MASKS, OUTPUTS, Output
 
 
 @dataclass
@@ -27,23 +26,23 @@ class Plan:
 
 
 def make_plan(
-    inputs: list[Path], outputs: dict[Kind, str], template: Job, *, mask_format: str | None, all_titles: bool
+    inputs: list[Path], outputs: dict[Output, str], template: Job, *, mask_format: str | None, all_titles: bool
 ) -> Plan:
     """`outputs` are as typed, since a last slash marks a folder. `template` holds all that the jobs share."""
     if not outputs:
-        raise UsageError("nothing to write: give -o, --metrics or --overlay")
-    if Kind.MASKS not in outputs and (template.soft or mask_format):
+        raise UsageError(f"nothing to write: give one of {', '.join(output.flags[0] for output in OUTPUTS)}")
+    if MASKS not in outputs and (template.options.soft or mask_format):
         raise UsageError("--soft and --format apply to the masks: give -o")
     if {"", "-"} & set(outputs.values()):
         raise UsageError("an output needs the name of a file or a folder")
-    paths = {kind: Path(name) for kind, name in outputs.items()}
-    folders = {kind for kind, name in outputs.items() if _is_folder(name)}
+    paths = {output: Path(name) for output, name in outputs.items()}
+    folders = {output for output, name in outputs.items() if _is_folder(name)}
     many = len(inputs) > 1 or all_titles or (inputs[0].is_dir() and not is_disc(inputs[0]))
     if PIPE in inputs and (many or folders):
         raise UsageError("standard input has no name to give its outputs: pass it alone, with files as its outputs")
-    for kind, path in paths.items():
-        if many or kind in folders:
-            _check_folder(inputs[0], kind, path, named_as_folder=kind in folders)
+    for output, path in paths.items():
+        if many or output in folders:
+            _check_folder(inputs[0], output, path, named_as_folder=output in folders)
     if many or len(folders) == len(outputs):
         plan = _batch(inputs, paths, replace(template, resumable=True), mask_format)
     else:
@@ -57,36 +56,44 @@ def make_plan(
     return plan
 
 
+def _suffixes(output: Output) -> tuple[str, ...]:
+    return (output.suffix,) if output.suffix else OUTPUT_SUFFIXES
+
+
 def _is_folder(name: str) -> bool:
     return name.endswith(("/", os.sep)) or Path(name).is_dir() or not Path(name).suffix
 
 
-def _check_folder(first_input: Path, kind: Kind, path: Path, *, named_as_folder: bool) -> None:
-    if not named_as_folder and path.suffix.lower() in _SUFFIXES[kind]:
+def _check_folder(first_input: Path, output: Output, path: Path, *, named_as_folder: bool) -> None:
+    if not named_as_folder and path.suffix.lower() in _suffixes(output):
         pictures = any(map(is_picture, [first_input, *first_input.glob("*")]))
         hint = f"; {SEQUENCE_HINT}" if pictures else ""
-        raise UsageError(f"{path}: a batch needs a folder for its {kind}, not a file{hint}")
+        raise UsageError(f"{path}: a batch needs a folder for its {output.name}, not a file{hint}")
     if path.exists() and not path.is_dir():
         raise UsageError(f"{path}: exists, and is not a folder")
 
 
-def _single(path: Path, paths: dict[Kind, Path], folders: set[Kind], template: Job, mask_format: str | None) -> Job:
+def _single(
+    video: Path, paths: dict[Output, Path], folders: set[Output], template: Job, mask_format: str | None
+) -> Job:
     """Beside an output that is a file, one that is a folder gets the name that a batch would give it."""
-    source, outputs = replace(template.source, path=path), {}
-    for kind, output in paths.items():
-        if kind in folders:
-            outputs[kind] = output / name_in_folder(source, input_name(path), kind, mask_format)
-        elif output.suffix.lower() not in _SUFFIXES[kind]:
-            endings = " or ".join(_SUFFIXES[kind])
-            raise UsageError(f"{output}: the name for the {kind} must end in {endings}, or in a slash for a folder")
-        elif kind is Kind.MASKS and mask_format and output.suffix.lower() != f".{mask_format}":
-            raise UsageError(f"{output}: does not agree with --format {mask_format}, which is for batches")
+    source, outputs = replace(template.source, path=video), {}
+    for output, path in paths.items():
+        if output in folders:
+            outputs[output] = path / name_in_folder(source, input_name(video), output, mask_format)
+        elif path.suffix.lower() not in _suffixes(output):
+            endings = " or ".join(_suffixes(output))
+            raise UsageError(
+                f"{path}: the name for the {output.name} must end in {endings}, or in a slash for a folder"
+            )
+        elif output == MASKS and mask_format and path.suffix.lower() != f".{mask_format}":
+            raise UsageError(f"{path}: does not agree with --format {mask_format}, which is for batches")
         else:
-            outputs[kind] = numbered_as_source(source, output)
+            outputs[output] = numbered_as_source(source, path)
     return replace(template, source=source, outputs=outputs)
 
 
-def _batch(inputs: list[Path], folders: dict[Kind, Path], template: Job, mask_format: str | None) -> Plan:
+def _batch(inputs: list[Path], folders: dict[Output, Path], template: Job, mask_format: str | None) -> Plan:
     discovery = Discovery()
     for path in dict.fromkeys(inputs):
         discovery.add(path)
@@ -98,7 +105,9 @@ def _batch(inputs: list[Path], folders: dict[Kind, Path], template: Job, mask_fo
             plan.failures.append((path, error))
             continue
         for source in sources:
-            outputs = {kind: top / name_in_folder(source, name, kind, mask_format) for kind, top in folders.items()}
+            outputs = {
+                output: top / name_in_folder(source, name, output, mask_format) for output, top in folders.items()
+            }
             plan.jobs.append(replace(template, source=source, outputs=outputs))
     if not plan.jobs and not plan.failures:
         raise SkinsegError("; ".join([f"{', '.join(map(str, inputs))}: no videos found", *plan.notes]))
@@ -114,11 +123,11 @@ def _sources(source: Source) -> list[Source]:
 
 
 def _check_shared(jobs: list[Job]) -> None:
-    owners: dict[str, tuple[Job, Kind]] = {}
+    owners: dict[str, tuple[Job, Output]] = {}
     for job in jobs:
-        for kind, path in job.outputs.items():
-            other, other_kind = owners.setdefault(os.path.normcase(os.path.realpath(path)), (job, kind))
+        for output, path in job.outputs.items():
+            other, other_output = owners.setdefault(os.path.normcase(os.path.realpath(path)), (job, output))
             if other is not job:
                 raise UsageError(f"{other} and {job} would both be written to {path}")
-            if other_kind is not kind:
-                raise UsageError(f"{path}: the {other_kind} and the {kind} need a file each")
+            if other_output != output:
+                raise UsageError(f"{path}: the {other_output.name} and the {output.name} need a file each")

@@ -17,7 +17,7 @@ class Receipt(msgspec.Struct):
 
 
 def needs_receipt(output: Path) -> bool:
-    return output.suffix.lower() in {".csv", ".png"}
+    return output.suffix.lower() not in {".mp4", ".mkv", ".mov"}
 
 
 def receipt_path(output: Path) -> Path:

@@ -1,76 +1,85 @@
 """One video into its outputs. Decoding, the guide and tracking each have a thread; the caller's thread writes."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 
-from skinseg_cli.batch.job import Job, Kind, Report, Status
+from skinseg_cli.batch.job import Job, Outcome, Status
 from skinseg_cli.batch.publish import published
-from skinseg_cli.engine.pipeline import Pipeline
+from skinseg_cli.engine.pipeline import Pipeline, Segmented
 from skinseg_cli.engine.prefetch import Prefetcher
-from skinseg_cli.files import blaming
-from skinseg_cli.measures.frame_metrics import Measurer
-from skinseg_cli.media.write.writer import Writer
-from skinseg_cli.outputs.metrics_csv import open_metrics
-from skinseg_cli.outputs.overlay import draw_overlay
-from skinseg_cli.records import Frame, MaskOptions, Segmentation
+from skinseg_cli.files import naming_errors
+from skinseg_cli.measures.frame_metrics import MeasuredFrame, Measurer
+from skinseg_cli.outputs.catalogue import Output
+from skinseg_cli.outputs.sink import Draft, Sink, open_sink
 
 # Given the number of frames expected, this yields a function to call with each number done.
 Progress = Callable[[int | None], AbstractContextManager[Callable[[int], object]]]
-Sink = Callable[[Frame, Segmentation], object]
 
 _KEYS_LISTED = 200
 
 
-def render(job: Job, tags: dict[Kind, str], progress: Progress | None = None) -> Report:
+def render(job: Job, tags: dict[Output, str], progress: Progress | None = None) -> Outcome:
     began, began_here = time.process_time(), time.thread_time()
-    report, frames, without_skin = Report(Status.WRITTEN), 0, 0
     with (
-        Pipeline(job.source, [job.config], options=MaskOptions(job.soft, job.roi)) as run,
+        Pipeline(job.source, [job.config], options=job.options) as run,
         published(job, tags) as drafts,
         ExitStack() as stack,
     ):
         tracking = stack.enter_context(Prefetcher(run.groups(), "track"))
         stack.callback(run.stop)
         sinks = {}
-        for kind, path in job.outputs.items():
-            stack.enter_context(blaming(path))
-            sinks[path] = stack.enter_context(_open_sink(kind, drafts[kind], tags[kind], job, run))
+        for output, path in job.outputs.items():
+            stack.enter_context(naming_errors(path))
+            draft = Draft(drafts[output], tags[output], run.info, run.threads)
+            sinks[path] = stack.enter_context(open_sink(output, draft))
         advance = stack.enter_context(progress(run.info.expected_frames) if progress else nullcontext(lambda _: None))
-        for group in tracking:
-            for path, sink in sinks.items():
-                with blaming(path):
-                    for frame, (found,) in group:
-                        sink(frame, found)
-            for frame, (found,) in group:
-                without_skin += not found.mask.max()
-                if found.key_age == 0:
-                    report.key_count += 1
-                    if report.key_count <= _KEYS_LISTED:
-                        report.first_keys.append(frame.number)
-            frames += len(group)
-            advance(len(group))
-    report.frames, report.frames_without_skin, report.notes = frames, without_skin, run.notes
+        outcome = _count(feed(sinks, tracking, Measurer(job.config)), advance)
     stages = {
         "decode": run.decoding.cpu_seconds,
         "guide": run.observing.cpu_seconds,
         "track": tracking.cpu_seconds,
         "outputs": time.thread_time() - began_here,
     }
-    report.cpu_seconds = stages | {"library threads": max(0.0, time.process_time() - began - sum(stages.values()))}
-    return report
+    outcome.cpu_seconds = stages | {"library threads": max(0.0, time.process_time() - began - sum(stages.values()))}
+    outcome.notes = run.notes
+    return outcome
 
 
-@contextmanager
-def _open_sink(kind: Kind, path: Path, tag: str, job: Job, run: Pipeline) -> Iterator[Sink]:
-    if kind is Kind.METRICS:
-        measurer = Measurer(job.config)
-        with open_metrics(path) as write_row:
-            yield lambda frame, found: write_row(frame, measurer.measure(frame, found))
-        return
-    with Writer(path, run.info, tag=tag, threads=run.threads) as writer:
-        if kind is Kind.OVERLAY:
-            yield lambda frame, found: writer.write(frame, draw_overlay(frame.picture, found.mask))
-        else:
-            yield lambda frame, found: writer.write(frame, found.mask if found.matte is None else found.matte)
+def feed(
+    sinks: dict[Path, Sink], groups: Iterable[list[Segmented]], measurer: Measurer
+) -> Iterator[list[MeasuredFrame]]:
+    """Give every frame to every sink, and then close them. Yields each group of frames once it is written."""
+    first = None
+    for group in groups:
+        frames = [MeasuredFrame(frame, found, measurer) for frame, (found,) in group]
+        if first is None and frames:
+            first = frames[0].frame.number
+        for path, sink in sinks.items():
+            with naming_errors(path):
+                for measured in frames:
+                    if measured.found.cut and measured.frame.number != first:
+                        sink.end_shot()
+                    sink.write(measured)
+        yield frames
+    for path, sink in sinks.items():
+        with naming_errors(path):
+            if first is not None:
+                sink.end_shot()
+            sink.close()
+
+
+def _count(groups: Iterable[list[MeasuredFrame]], advance: Callable[[int], object]) -> Outcome:
+    frames = without_skin = key_count = 0
+    first_keys = []
+    for group in groups:
+        for measured in group:
+            without_skin += not measured.found.mask.max()
+            if measured.found.key_age == 0:
+                key_count += 1
+                if key_count <= _KEYS_LISTED:
+                    first_keys.append(measured.frame.number)
+        frames += len(group)
+        advance(len(group))
+    return Outcome(Status.WRITTEN, frames, without_skin, key_count, first_keys)

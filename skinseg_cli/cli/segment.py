@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_option, worker_options
+from skinseg_cli.cli.options import PATH, Command, config_options, progress_bar, quiet_option, worker_options
 from skinseg_cli.errors import UsageError
+from skinseg_cli.outputs.catalogue import OUTPUTS
 
 if TYPE_CHECKING:
     from skinseg_cli.batch.plan import Plan
@@ -28,20 +29,24 @@ def _title(context: click.Context, option: click.Parameter, text: str | None) ->
     return int(text)
 
 
-def _output(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+def _output_name(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
     """Left without a name, an option would take the next option for one."""
     if any(name in other.opts for other in context.command.params if isinstance(other, click.Option)):
         raise click.BadParameter(f"expected the name of a file or, in a batch, a folder, before {name}")
     return name
 
 
+def _output_options(command: Command) -> Command:
+    for output in reversed(OUTPUTS):
+        click.option(*output.flags, output.name, metavar=output.metavar, callback=_output_name, help=output.help)(
+            command
+        )
+    return command
+
+
 @click.command(short_help="Write skin masks, metrics and overlays for videos.")
 @click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="IN...")
-@click.option(
-    "-o", "--output", "masks", metavar="OUT", callback=_output, help="The masks: .mp4, .mkv, .mov or name.%04d.png."
-)
-@click.option("--metrics", metavar="FILE.csv", callback=_output, help="A row of measurements for each frame.")
-@click.option("--overlay", metavar="FILE.mp4", callback=_output, help="The video with its skin tinted and outlined.")
+@_output_options
 @click.option("--soft", is_flag=True, help="Write the probability as a matte, in place of the mask.")
 @click.option("--force", is_flag=True, help="Replace existing outputs; in a batch, only those that do not match.")
 @config_options
@@ -87,10 +92,10 @@ def segment(inputs: tuple[Path, ...], config: Config, **options: Any) -> None:
 
 
 def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> Plan:
-    from skinseg_cli.batch.job import Job, Kind
+    from skinseg_cli.batch.job import Job
     from skinseg_cli.batch.plan import make_plan
     from skinseg_cli.media.source import PIPE, Source, parse_position, parse_rate
-    from skinseg_cli.records import Roi
+    from skinseg_cli.records import MaskOptions, Roi
 
     def parsed(name: str, parse: Callable[[str], Any]) -> Any:
         try:
@@ -109,6 +114,7 @@ def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> 
         end=parsed("end", parse_position),
         partial=options["allow_truncated"],
     )
-    template = Job(source, {}, config, soft=options["soft"], roi=parsed("roi", Roi.parse), force=options["force"])
-    outputs = {kind: options[kind] for kind in Kind if options[kind] is not None}
+    mask_options = MaskOptions(soft=options["soft"], roi=parsed("roi", Roi.parse))
+    template = Job(source, {}, config, mask_options, force=options["force"])
+    outputs = {output: options[output.name] for output in OUTPUTS if options[output.name] is not None}
     return make_plan(list(inputs), outputs, template, mask_format=options["mask_format"], all_titles=all_titles)

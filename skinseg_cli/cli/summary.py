@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from skinseg_cli.batch.job import Job, Report, Status
+from skinseg_cli.batch.job import Job, Outcome, Status
 from skinseg_cli.batch.plan import Plan
 from skinseg_cli.errors import SkinsegError
 
@@ -17,12 +17,12 @@ _FORMAT = 1
 class Summary:
     def __init__(self, plan: Plan, *, quiet: bool, verbose: bool, as_json: bool, dry_run: bool) -> None:
         self._plan, self._quiet, self._verbose, self._as_json, self._dry_run = plan, quiet, verbose, as_json, dry_run
-        self._outcomes: dict[int, Report | SkinsegError] = {}
+        self._outcomes: dict[int, Outcome | SkinsegError] = {}
         self._note(*plan.notes)
 
-    def add(self, job: Job, outcome: Report | SkinsegError) -> None:
+    def add(self, job: Job, outcome: Outcome | SkinsegError) -> None:
         self._outcomes[id(job)] = outcome
-        if isinstance(outcome, Report):
+        if isinstance(outcome, Outcome):
             self._note(*outcome.notes)
             if self._verbose and outcome.status is Status.WRITTEN:
                 _say(_timing(job, outcome))
@@ -31,14 +31,14 @@ class Summary:
         """Print the results in the order of the plan, and raise if anything failed."""
         outcomes = [(job, self._outcomes[id(job)]) for job in self._plan.jobs]
         errors = [error for _, error in [*self._plan.failures, *outcomes] if isinstance(error, SkinsegError)]
-        counts = Counter(outcome.status.value for _, outcome in outcomes if isinstance(outcome, Report))
+        counts = Counter(outcome.status.value for _, outcome in outcomes if isinstance(outcome, Outcome))
         if self._as_json:
             videos = [_entry(str(path), None, {}, error) for path, error in self._plan.failures]
             videos += [_entry(str(job.source.path), job.source.title, job.outputs, end) for job, end in outcomes]
             click.echo(json.dumps({"format": _FORMAT, "videos": videos}, indent=2))
         elif self._dry_run:
             for job, outcome in outcomes:
-                status = outcome.status if isinstance(outcome, Report) else "failed"
+                status = outcome.status if isinstance(outcome, Outcome) else "failed"
                 click.echo(click.format_filename(f"{status:8}{job} -> {', '.join(map(str, job.outputs.values()))}"))
         tally = [f"{count} {status}" for status, count in sorted(counts.items())]
         if errors and self._plan.is_batch:
@@ -59,13 +59,13 @@ def _say(text: str) -> None:
     click.echo(("\r\033[K" if sys.stderr.isatty() else "") + text, err=True)  # over any progress bar
 
 
-def _entry(path: str, title: int | None, outputs: dict[Any, Any], outcome: Report | SkinsegError) -> dict[str, Any]:
-    report = outcome if isinstance(outcome, Report) else None
+def _entry(path: str, title: int | None, outputs: dict[Any, Any], outcome: Outcome | SkinsegError) -> dict[str, Any]:
+    report = outcome if isinstance(outcome, Outcome) else None
     frames, without_skin = (report.frames, report.frames_without_skin) if report else (None, None)
     return {
         "input": path,
         "title": title,
-        "outputs": {kind: str(output) for kind, output in outputs.items()},
+        "outputs": {output.name: str(file) for output, file in outputs.items()},
         "status": report.status if report else "failed",
         "error": None if report else str(outcome),
         "frames": frames,
@@ -74,7 +74,7 @@ def _entry(path: str, title: int | None, outputs: dict[Any, Any], outcome: Repor
     }
 
 
-def _timing(job: Job, report: Report) -> str:
+def _timing(job: Job, report: Outcome) -> str:
     lines = [f"{job}: {report.frames} frames; CPU time by stage"]
     for stage, seconds in report.cpu_seconds.items():
         lines.append(f"  {stage:16}{seconds:8.2f} s{1000 * seconds / (report.frames or 1):9.3f} ms a frame")

@@ -8,7 +8,6 @@ import numpy as np
 from skinseg_cli.config import Config
 from skinseg_cli.engine.pipeline import segment_frames
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.files import staged
 from skinseg_cli.fitting.calibration_plot import plot_calibration
 from skinseg_cli.fitting.plotted import check_output_and_plot
 from skinseg_cli.media.labels import read_mask
@@ -18,6 +17,7 @@ from skinseg_cli.physics.calibration import DEFAULT_MODEL, Calibration, Calibrat
 from skinseg_cli.physics.camera_csv import read_sensitivities
 from skinseg_cli.physics.reference import fit_calibration, sample_reference
 from skinseg_cli.records import SKIN
+from skinseg_cli.staging import staged
 
 MIN_CERTAINTY = 0.6  # below this, what the guide found is more likely fur or wood
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.files import blaming
+from skinseg_cli.files import naming_errors
 from skinseg_cli.media.labels import labelled_stills
 from skinseg_cli.media.read.images import list_pictures
 
@@ -50,7 +50,7 @@ def _without_skin(folder: Path, seen: set[Path]) -> Iterator[Example]:
 
 def _enter(folder: Path, seen: set[Path]) -> list[Path]:
     """The folders in a folder that has not been read before."""
-    with blaming(folder):
+    with naming_errors(folder):
         inner = sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.is_dir())
     if folder.resolve() in seen:
         raise UsageError(f"{folder}: given twice")

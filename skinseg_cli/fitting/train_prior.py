@@ -10,12 +10,12 @@ import numpy as np
 from skinseg_cli.colour.prior import BINS, Prior, save_prior
 from skinseg_cli.cores import keep_freed_memory, usable_cores
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.files import staged
 from skinseg_cli.fitting.examples import Example
 from skinseg_cli.fitting.plotted import check_output_and_plot
 from skinseg_cli.fitting.prior_training import FOLDS, Roc, count_colours, fit_prior
 from skinseg_cli.media.labels import read_mask
 from skinseg_cli.media.read.images import read_image
+from skinseg_cli.staging import staged
 
 MAX_THREADS = 8  # each holds one whole picture
 BATCH = 128  # pictures; bounds the counts that wait to be added

@@ -2,53 +2,98 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from skinseg_cli.config import Config
-from skinseg_cli.pixels import summarise
-from skinseg_cli.records import Frame, Segmentation, Stage
+from skinseg_cli.measures.columns import Column, measure
+from skinseg_cli.pixels import SkinSummary, summarise
+from skinseg_cli.records import PARAMETER_NAMES, Frame, Segmentation, Stage
+
+if TYPE_CHECKING:
+    from skinseg_cli.measures.light import LightMeter, LightReading
+
+
+class _Readings(NamedTuple):
+    """What the metrics are taken from."""
+
+    frame: Frame
+    found: Segmentation
+    skin: SkinSummary | None
+    light: "LightReading | None"
+
+
+@dataclass(frozen=True, slots=True)
+class FrameTime:
+    """The columns with which a frame's row begins."""
+
+    frame: Annotated[int, Column("%d", lambda frame: frame.number)]
+    time_s: Annotated[float, Column("%.6f", lambda frame: frame.seconds)]
+
+
+def _parameters(of: _Readings) -> tuple[float, ...] | None:
+    return tuple(of.found.parameters.tolist()) if of.skin and of.found.parameters is not None else None
 
 
 @dataclass(frozen=True, slots=True)
 class Metrics:
     """One row of the metrics file, after the frame's number and time. What needs skin is None without it."""
 
-    skin_fraction: float  # of the whole frame
-    mean_rgb: tuple[float, ...] | None  # 0 to 255, over every masked pixel
-    bbox: tuple[int, ...] | None  # x, y, width, height
-    stage: Stage
-    cut: bool
-    key_age: int | None
-    parameters: tuple[float, ...] | None  # as records.PARAMETER_NAMES
-    cct_k: float | None
-    confidence: float | None
-    damaged: bool
-    time_repaired: bool
+    skin_fraction: Annotated[float, Column("%.8f", lambda of: of.skin.pixels / of.found.mask.size if of.skin else 0.0)]
+    mean_rgb: Annotated[
+        tuple[float, ...] | None,  # 0 to 255, over every masked pixel
+        Column("%.5f", lambda of: of.skin and tuple(map(float, of.skin.mean_rgb)), ("mean_r", "mean_g", "mean_b")),
+    ]
+    bbox: Annotated[
+        tuple[int, ...] | None,
+        Column("%d", lambda of: of.skin and tuple(map(int, of.skin.box)), ("bbox_x", "bbox_y", "bbox_w", "bbox_h")),
+    ]
+    stage: Annotated[Stage, Column("%s", lambda of: of.found.stage)]
+    cut: Annotated[bool, Column("%d", lambda of: of.found.cut)]
+    key_age: Annotated[int | None, Column("%d", lambda of: of.found.key_age)]
+    parameters: Annotated[tuple[float, ...] | None, Column("%.5f", _parameters, PARAMETER_NAMES)]
+    cct_k: Annotated[float | None, Column("%.0f", lambda of: of.light and of.light.cct_k)]
+    confidence: Annotated[float | None, Column("%.4f", lambda of: of.light and of.light.confidence)]
+    damaged: Annotated[bool, Column("%d", lambda of: of.frame.damaged)]
+    time_repaired: Annotated[bool, Column("%d", lambda of: of.frame.time_repaired)]
 
 
 class Measurer:
-    """Measures the frames of one video, in order. Without `light`, the physics is not even imported."""
+    """Measures every frame of one video, in order. Without `light`, `cct_k` and `confidence` are None."""
 
     def __init__(self, config: Config, *, light: bool = True) -> None:
-        self._meter = None
-        if light:
-            from skinseg_cli.measures.light import LightMeter
-            from skinseg_cli.physics.calibration import load_calibration
-
-            self._meter = LightMeter(load_calibration(Path(config.calibration)) if config.calibration else None)
+        self._config, self._light = config, light
+        self._meter: LightMeter | None = None
 
     def measure(self, frame: Frame, found: Segmentation) -> Metrics:
+        if self._light and not self._meter:
+            self._meter = _light_meter(self._config)
         skin = summarise(frame.picture, found.mask)
         light = self._meter.read(frame.picture, found, skin) if self._meter else None
-        return Metrics(
-            skin_fraction=skin.pixels / found.mask.size if skin else 0.0,
-            mean_rgb=tuple(map(float, skin.mean_rgb)) if skin else None,
-            bbox=tuple(map(int, skin.box)) if skin else None,
-            stage=found.stage,
-            cut=found.cut,
-            key_age=found.key_age,
-            parameters=tuple(found.parameters.tolist()) if skin and found.parameters is not None else None,
-            cct_k=light.cct_k if light else None,
-            confidence=light.confidence if light else None,
-            damaged=frame.damaged,
-            time_repaired=frame.time_repaired,
-        )
+        return measure(Metrics, _Readings(frame, found, skin, light))
+
+
+class MeasuredFrame:
+    """A frame as the sinks share it: each measure is taken when the first of them reads it, and not otherwise.
+
+    Measures remember the frames before, so a sink that reads one reads it on every frame.
+    """
+
+    __slots__ = ("_measurer", "_metrics", "found", "frame")
+
+    def __init__(self, frame: Frame, found: Segmentation, measurer: Measurer) -> None:
+        self.frame, self.found, self._measurer = frame, found, measurer
+        self._metrics: Metrics | None = None
+
+    @property
+    def metrics(self) -> Metrics:
+        if self._metrics is None:
+            self._metrics = self._measurer.measure(self.frame, self.found)
+        return self._metrics
+
+
+def _light_meter(config: Config) -> "LightMeter":
+    # Imported late, so that a run that only writes masks never loads the physics.
+    from skinseg_cli.measures.light import LightMeter
+    from skinseg_cli.physics.calibration import load_calibration
+
+    return LightMeter(load_calibration(Path(config.calibration)) if config.calibration else None)

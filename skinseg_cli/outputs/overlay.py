@@ -6,10 +6,22 @@ from functools import cache
 import numpy as np
 
 from skinseg_cli.jit import kernel
+from skinseg_cli.measures.frame_metrics import MeasuredFrame
+from skinseg_cli.media.write.writer import Writer
+from skinseg_cli.outputs.sink import Draft, Sink
 from skinseg_cli.records import Encoding, Picture
 
 _GREEN = (0, 255, 64)  # far from every skin tone, and bright enough for dim scenes
 _LINES_PER_OUTLINE_PIXEL = 540
+
+
+class OverlaySink(Sink):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__()
+        self._writer = self.enter_context(Writer(draft.path, draft.info, tag=draft.tag, threads=draft.threads))
+
+    def write(self, measured: MeasuredFrame) -> None:
+        self._writer.write(measured.frame, draw_overlay(measured.frame.picture, measured.found.mask))
 
 
 def draw_overlay(picture: Picture, mask: np.ndarray) -> Picture:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from skinseg_cli.files import blaming
+from skinseg_cli.files import naming_errors
 from skinseg_cli.scoring import plots
 from skinseg_cli.scoring.clips import Clip
 from skinseg_cli.scoring.evaluation import Evaluation
@@ -28,7 +28,7 @@ def draw_gallery(folder: Path, evaluation: Evaluation) -> None:
             continue
         trace, colours, parameters, worst = (folder / clip.name / kind for kind in KINDS)
         for stale in (trace, parameters, worst):  # another run's, which this one may have nothing to replace with
-            with blaming(stale):
+            with naming_errors(stale):
                 stale.unlink(missing_ok=True)
         plots.plot_colours(colours, clip.name, evidence.colours.items)
         if clip.figures["trace"] is not None:

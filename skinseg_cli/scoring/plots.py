@@ -17,13 +17,13 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from skinseg_cli.files import staged
 from skinseg_cli.records import PARAMETER_NAMES
 from skinseg_cli.scoring.evidence import ERROR_COLOURS, Colours, Mistakes
 from skinseg_cli.scoring.figures import TITLES
 from skinseg_cli.scoring.scores import ClipScore
 from skinseg_cli.scoring.tables import printable
 from skinseg_cli.scoring.tuning import FLAT, Curve
+from skinseg_cli.staging import staged
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a dollar in a file's name is a dollar

@@ -7,9 +7,9 @@ import yaml
 from msgspec.structs import asdict
 
 from skinseg_cli.engine.settings import named_files
-from skinseg_cli.files import staged
 from skinseg_cli.scoring.figures import TITLES
 from skinseg_cli.scoring.tuning import Tuning
+from skinseg_cli.staging import staged
 
 
 def write_tuned(path: Path, tuning: Tuning) -> None:

@@ -5,20 +5,22 @@ import threading
 import time
 from pathlib import Path
 
-from skinseg_cli.batch.job import Job, Kind
+from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.plan import make_plan
 from skinseg_cli.batch.resume import complete
 from skinseg_cli.batch.workers import attempt
 from skinseg_cli.config import Config
 from skinseg_cli.media.source import Source
+from skinseg_cli.outputs.catalogue import OUTPUTS
+from skinseg_cli.records import MaskOptions
 
 STATIC = ("--method", "static")
 
 
 def plan(*inputs, config=None, mask_format=None, all_titles=False, span=None, soft=False, force=False, **outputs):
     """The plan that the command would make, without a process's start-up."""
-    template = Job(Source(Path(), **span or {}), {}, config or Config(method="static"), soft=soft, force=force)
-    named = {Kind(kind): str(path) for kind, path in outputs.items()}
+    template = Job(Source(Path(), **span or {}), {}, config or Config(method="static"), MaskOptions(soft), force=force)
+    named = {output: str(outputs[output.name]) for output in OUTPUTS if output.name in outputs}
     return make_plan(list(inputs), named, template, mask_format=mask_format, all_titles=all_titles)
 
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from skinseg_cli.files import staged
+from skinseg_cli.staging import staged
 
 
 def test_a_signal_during_the_cleaning_leaves_no_draft(tmp_path, monkeypatch):

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.files import Move, check_output, clear_abandoned, move_together, staged, workshop
+from skinseg_cli.files import check_outputs
+from skinseg_cli.staging import Move, clear_abandoned, move_together, staged, staging_dir
 from tests.batch.engine_support import listing
 
 
@@ -31,10 +32,10 @@ def test_a_failure_names_the_output_and_leaves_not_even_its_folders(tmp_path):
 
 
 def test_a_live_runs_draft_is_not_taken_for_abandoned(tmp_path):
-    with workshop(tmp_path / "out.mp4") as folder:
+    with staging_dir(tmp_path / "out.mp4") as folder:
         (folder / "out.mp4").touch()
         clear_abandoned(tmp_path / "out.mp4")
-        with workshop(tmp_path / "out.mp4"):
+        with staging_dir(tmp_path / "out.mp4"):
             pass
         assert (folder / "out.mp4").exists()
     assert not list(tmp_path.iterdir())
@@ -45,7 +46,7 @@ def test_an_input_is_protected_under_any_name(tmp_path, link):
     (tmp_path / "in.mp4").touch()
     link(tmp_path / "alias.mp4", tmp_path / "in.mp4")
     with pytest.raises(UsageError, match="this is an input"):
-        check_output(tmp_path / "alias.mp4", force=True, inputs=[tmp_path / "in.mp4"])
+        check_outputs([tmp_path / "alias.mp4"], force=True, inputs=[tmp_path / "in.mp4"])
 
 
 @given(renames=st.integers(1, 5))

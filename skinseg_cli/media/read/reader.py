@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.files import blaming
+from skinseg_cli.files import naming_errors
 from skinseg_cli.media.info import Video, VideoInfo
 from skinseg_cli.media.read.container import input_url, open_container
 from skinseg_cli.media.read.dvd import choose_title, is_disc, refuse_scrambled, title_pipe
@@ -20,7 +20,7 @@ __all__ = ["Video", "VideoInfo", "open_video"]
 @contextmanager
 def open_video(source: Source, threads: int = 0) -> Iterator[Video]:
     """Open a source for one pass over its frames. `threads` is the most that decoding may use; 0 suits the cores."""
-    with blaming(source.path):
+    with naming_errors(source.path):
         disc = source.path != PIPE and is_disc(source.path)
     if disc:
         title, notes = choose_title(source.path, source.title)

@@ -1,0 +1,47 @@
+"""The outputs of `segment`. Their options, names, fingerprints and resuming all follow from these entries.
+
+An entry only names its sink, because `--help` and the planning of a batch load no kernels.
+"""
+
+from typing import NamedTuple
+
+
+class Output(NamedTuple):
+    name: str  # in messages and in --json
+    sink: str  # "module:Class", in this package
+    flags: tuple[str, ...]
+    metavar: str
+    help: str
+    infix: str = ""  # in a folder, what follows the video's name
+    suffix: str | None = None  # None for pictures, which can be written in several formats
+    ignores: tuple[str, ...] = ()  # the settings and mask options that cannot change it
+
+
+MASKS = Output(
+    "masks",
+    sink="masks:MaskSink",
+    flags=("-o", "--output"),
+    metavar="OUT",
+    help="The masks: .mp4, .mkv, .mov or name.%04d.png.",
+    ignores=("calibration",),
+)
+METRICS = Output(
+    "metrics",
+    sink="metrics:MetricsSink",
+    flags=("--metrics",),
+    metavar="FILE.csv",
+    help="A row of measurements for each frame.",
+    suffix=".csv",
+    ignores=("soft",),
+)
+OVERLAY = Output(
+    "overlay",
+    sink="overlay:OverlaySink",
+    flags=("--overlay",),
+    metavar="FILE.mp4",
+    help="The video with its skin tinted and outlined.",
+    infix=".overlay",
+    ignores=("soft", "calibration"),
+)
+
+OUTPUTS = (MASKS, METRICS, OVERLAY)
