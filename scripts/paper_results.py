@@ -14,9 +14,10 @@ from msgspec.structs import replace
 from pages import DOCS, replace_table
 
 from skinseg_cli.config import Config
+from skinseg_cli.scoring.clip_scoring import ClipPass, score_configs
 from skinseg_cli.scoring.clips import find_clips
 from skinseg_cli.scoring.scores import Figures
-from skinseg_cli.scoring.tally import Job, Workers, score_settings
+from skinseg_cli.scoring.workers import Workers
 
 PAGE = DOCS / "paper-results.md"
 SETS = ("real", "relit")
@@ -41,7 +42,7 @@ class Results:
 
     def __init__(self, folder: Path, configs: Iterable[Config], workers: Workers) -> None:
         clips, configs = find_clips([folder]), list(dict.fromkeys(configs))
-        by_clip = workers.run(score_settings, [Job(clip, configs) for clip in clips])
+        by_clip = workers.run(score_configs, [ClipPass(clip, configs) for clip in clips])
         self.names = [clip.name for clip in clips]
         self._figures: dict[Config, Sequence[Figures]] = dict(zip(configs, zip(*by_clip, strict=True), strict=True))
 

@@ -20,7 +20,7 @@ from skinseg_cli.config import Config
 from skinseg_cli.engine.pipeline import segment_frames
 from skinseg_cli.measures.confidence import MODELS_FILE, Cues, Logistic, Models
 from skinseg_cli.measures.light import LightMeter
-from skinseg_cli.media.labels import read_mask
+from skinseg_cli.media.labels import read_label
 from skinseg_cli.media.source import Source
 from skinseg_cli.pixels import summarise
 from skinseg_cli.scoring.clips import Clip, find_clips
@@ -48,7 +48,7 @@ def examples(clips: Iterable[Clip]) -> dict[str, list[Example]]:
     for clip in clips:
         meters = [LightMeter() for _ in METHODS]
         for frame, segmentations in segment_frames(Source(clip.path), list(METHODS.values())):
-            label = read_mask(clip.labels[frame.number]) if frame.number in clip.labels else None
+            label = read_label(clip.labels[frame.number]) if frame.number in clip.labels else None
             for method, meter, segmentation in zip(METHODS, meters, segmentations, strict=True):
                 _, cues = meter.inspect(frame.picture, segmentation, summarise(frame.picture, segmentation.mask))
                 if cues and label is not None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,36 +11,40 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from skinseg_cli.cli.label_options import legend_options
 from skinseg_cli.cli.options import PATH, Command
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.scoring.figures import METRICS
 
 if TYPE_CHECKING:
     from skinseg_cli.config import Config
     from skinseg_cli.scoring.clips import Clip
 
-Floors = Sequence[tuple[str, float]]
+Minimums = Sequence[tuple[str, float]]
 
 
 def scoring_options(command: Command) -> Command:
-    """Add --labels, --json, --plots, --fail-under and --force."""
+    """Add --labels and its legend, --json, --plots and --force."""
     options = (
         click.option("--labels", type=PATH, metavar="DIR", help="Labels, as DIR/NAME/FRAME.png."),
+        legend_options,
         click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
-        click.option("--plots", type=PATH, metavar="DIR", help="Draw the paper's figures into this folder."),
-        click.option(
-            "--fail-under",
-            "floors",
-            multiple=True,
-            callback=_parse_floors,
-            metavar="METRIC=VALUE",
-            help="Exit 1 if a mean is lower, as in f1=0.8. May be repeated.",
-        ),
+        click.option("--plots", type=PATH, metavar="DIR", help="Draw plots into this folder."),
         click.option("--force", is_flag=True, help="Replace existing outputs."),
     )
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def fail_under_option(*metrics: str) -> Command:
+    return click.option(
+        "--fail-under",
+        "minimums",
+        multiple=True,
+        callback=functools.partial(_parse_minimums, metrics),
+        metavar="METRIC=VALUE",
+        help="Exit 1 if a mean is lower, as in f1=0.8. May be repeated.",
+    )
 
 
 def check_writable(outputs: Sequence[Path], clips: Sequence[Clip], config: Config, *, force: bool) -> None:
@@ -57,8 +63,6 @@ def check_writable(outputs: Sequence[Path], clips: Sequence[Clip], config: Confi
 
 
 def echo_json(document: Mapping[str, Any]) -> None:
-    import json
-
     click.echo(json.dumps(document, indent=2, allow_nan=False))
 
 
@@ -70,27 +74,29 @@ def note_unlabelled(clips: Sequence[Clip], consequence: str) -> None:
         click.echo(f"No labels for {printable(', '.join(names[:5]))}{more}: {consequence}.", err=True)
 
 
-def check_floors(means: Mapping[str, float | None], floors: Floors) -> None:
+def check_minimums(means: Mapping[str, float | None], minimums: Minimums) -> None:
     """A figure that could not be measured does not pass."""
     failures = []
-    for metric, floor in floors:
+    for metric, minimum in minimums:
         if (value := means[metric]) is None:
-            failures.append(f"no label gives {metric}, which must reach {floor:g}")
-        elif value < floor:
-            failures.append(f"mean {metric} is {math.floor(value * 1e4) / 1e4:.4f}, under {floor:g}")
+            failures.append(f"no label gives {metric}, which must reach {minimum:g}")
+        elif value < minimum:
+            failures.append(f"mean {metric} is {math.floor(value * 1e4) / 1e4:.4f}, under {minimum:g}")
     if failures:
         raise SkinsegError("; ".join(failures))
 
 
-def _parse_floors(context: click.Context, option: click.Parameter, given: Sequence[str]) -> Floors:
-    floors = []
+def _parse_minimums(
+    metrics: Sequence[str], context: click.Context, option: click.Parameter, given: Sequence[str]
+) -> Minimums:
+    minimums = []
     for text in given:
         name, _, value = text.partition("=")
         metric = name.strip().lower().replace("-", "_")
-        if metric not in METRICS or not value:
-            raise click.BadParameter(f"'{text}' is not METRIC=VALUE; the metrics are {', '.join(METRICS)}")
-        floor = click.FLOAT(value, option, context)
-        if not math.isfinite(floor):
+        if metric not in metrics or not value:
+            raise click.BadParameter(f"'{text}' is not METRIC=VALUE; the metrics are {', '.join(metrics)}")
+        minimum = click.FLOAT(value, option, context)
+        if not math.isfinite(minimum):
             raise click.BadParameter(f"'{value}' is not a finite number")
-        floors.append((metric, floor))
-    return floors
+        minimums.append((metric, minimum))
+    return minimums

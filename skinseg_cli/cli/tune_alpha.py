@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,17 +10,19 @@ import click
 
 from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_option, worker_options
 from skinseg_cli.cli.scoring_options import (
-    Floors,
-    check_floors,
+    Minimums,
+    check_minimums,
     check_writable,
     echo_json,
+    fail_under_option,
     note_unlabelled,
     scoring_options,
 )
-from skinseg_cli.scoring.figures import METRICS
+from skinseg_cli.scoring.figures import ALPHA_STEP, METRICS, MIN_ALPHA_STEP
 
 if TYPE_CHECKING:
     from skinseg_cli.config import Config
+    from skinseg_cli.media.label_colours import Legend
 
 
 def _parse_values(context: click.Context, option: click.Parameter, text: str | None) -> list[float]:
@@ -30,6 +33,7 @@ def _parse_values(context: click.Context, option: click.Parameter, text: str | N
 @click.argument("paths", metavar="CLIPS...", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", type=PATH, metavar="TUNED.yaml", help="Write the best settings, for -c.")
 @scoring_options
+@fail_under_option(*METRICS)
 @click.option(
     "--sweep",
     type=click.Choice(["alpha", "K", "n"], case_sensitive=False),
@@ -37,14 +41,12 @@ def _parse_values(context: click.Context, option: click.Parameter, text: str | N
     default="alpha",
     help="What to vary.  [default: alpha, which is a_fg and then a_bg]",
 )
-@click.option("--step", type=float, help="The step of a_fg and a_bg, 0.001 to 1.  [default: 0.05]")
+@click.option("--step", type=float, help=f"The step of a_fg and a_bg, {MIN_ALPHA_STEP} to 1.  [default: {ALPHA_STEP}]")
 @click.option("--values", callback=_parse_values, metavar="A,B,...", help="Try these values instead.")
 @click.option(
     "--metric",
     type=click.Choice(METRICS, case_sensitive=False),
-    default="trace",
-    show_default=True,
-    help="The mean to make highest.",
+    help="The mean to make highest.  [default: f1 under guided and for K, otherwise trace]",
 )
 @config_options
 @worker_options
@@ -53,14 +55,15 @@ def tune_alpha(
     paths: tuple[Path, ...],
     output: Path | None,
     labels: Path | None,
+    legend: Legend,
     as_json: bool,
     plots: Path | None,
-    floors: Floors,
+    minimums: Minimums,
     force: bool,
     sweep: str,
     step: float | None,
     values: list[float],
-    metric: str,
+    metric: str | None,
     config: Config,
     jobs: int | None,
     scheduler: str | None,
@@ -74,19 +77,19 @@ def tune_alpha(
     from skinseg_cli.scoring.clips import find_clips
     from skinseg_cli.scoring.sweep import make_grid, tune
     from skinseg_cli.scoring.tables import tuning_table
-    from skinseg_cli.scoring.tally import Workers
     from skinseg_cli.scoring.tuned_file import write_tuned
+    from skinseg_cli.scoring.workers import Workers
 
     grid = make_grid(config, sweep, step, values)
-    clips = find_clips(paths, labels)
-    figures = [plots / f"{key}.png" for key in grid] if plots else []
-    check_writable([output, *figures] if output else figures, clips, config, force=force)
+    clips = [replace(clip, legend=legend) for clip in find_clips(paths, labels)]
+    plot_files = [plots / f"{key}.png" for key in grid] if plots else []
+    check_writable([output, *plot_files] if output else plot_files, clips, config, force=force)
     with progress_bar(sum(bool(clip.labels) for clip in clips) * (len(grid) + 1), "clip", quiet=quiet) as advance:
         tuning = tune(clips, config, grid, metric, Workers(jobs, scheduler, advance))
     if plots:
         from skinseg_cli.scoring.plots import plot_curve
 
-        for path, curve in zip(figures, tuning.curves, strict=True):
+        for path, curve in zip(plot_files, tuning.curves, strict=True):
             plot_curve(path, curve)
     if output:
         write_tuned(output, tuning)
@@ -96,4 +99,4 @@ def tune_alpha(
         click.echo(tuning_table(tuning))
     if not quiet:
         note_unlabelled(clips, "left out of the sweep")
-    check_floors(tuning.best.mean, floors)
+    check_minimums(tuning.best.mean, minimums)

@@ -47,9 +47,9 @@ class ConfiguredMethod:
 def _first_mask(config: Config, width: int, height: int) -> np.ndarray | None:
     if config.init_mask is None:
         return None
-    from skinseg_cli.media.labels import read_mask
+    from skinseg_cli.media.labels import read_label
 
-    mask = read_mask(config.init_mask)
+    mask = read_label(config.init_mask)
     if mask.shape != (height, width):
         raise SkinsegError(
             f"{config.init_mask}: the mask is {mask.shape[1]}x{mask.shape[0]}, but the video is {width}x{height}"

@@ -11,11 +11,11 @@ def checked_config(path: Path | None = None, **flags: Any) -> Config:
     """Load the settings, and try each file they name, so that a bad one fails once and not once for every video."""
     config = load_config(path, **flags)
     if config.init_mask:
-        from skinseg_cli.media.labels import read_mask
+        from skinseg_cli.media.labels import read_label
 
         if config.method == "static":
             raise UsageError(f"init is {config.init}, but the static method has no tracker to start from a mask")
-        read_mask(config.init_mask)
+        read_label(config.init_mask)
     if config.prior:
         from skinseg_cli.colour.prior import load_prior
 

@@ -9,8 +9,8 @@ from skinseg_cli.config import Config
 from skinseg_cli.engine.pipeline import segment_frames
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.fitting.calibration_plot import plot_calibration
-from skinseg_cli.fitting.plotted import check_output_and_plot
-from skinseg_cli.media.labels import read_mask
+from skinseg_cli.fitting.output_checks import check_output_and_plot
+from skinseg_cli.media.labels import read_label
 from skinseg_cli.media.read.images import read_image
 from skinseg_cli.media.source import Source
 from skinseg_cli.physics.calibration import DEFAULT_MODEL, Calibration, CalibrationSettings, Model
@@ -50,7 +50,7 @@ def calibrate(
     sensitivities = None if camera is None else read_sensitivities(Path(camera))
 
     rgb = read_image(Path(image))
-    skin = _guided_mask(Path(image)) if mask is None else read_mask(Path(mask))
+    skin = _guided_mask(Path(image)) if mask is None else read_label(Path(mask))
     if skin.shape != rgb.shape[:2]:
         sizes = f"{skin.shape[1]}x{skin.shape[0]}, but the picture is {rgb.shape[1]}x{rgb.shape[0]}"
         raise SkinsegError(f"{mask or image}: the mask is {sizes}")

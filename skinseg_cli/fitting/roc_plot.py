@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from skinseg_cli.fitting.prior_training import MAX_FALSE_ALARMS, MIN_SKIN_RATE, Roc
+from skinseg_cli.fitting.prior_fit import MAX_FALSE_ALARMS, MIN_SKIN_RATE, Roc
 
 
 def plot_roc(path: Path, roc: Roc, threshold: float) -> None:

@@ -1,38 +1,119 @@
-"""Labels and masks, however they were saved."""
+"""Finding label files and reading them, however they were saved."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.media.label_colours import (
+    NO_LEGEND,
+    WHITE,
+    Colour,
+    LabelImage,
+    Legend,
+    classify_by_legend,
+    classify_by_rule,
+    spell,
+)
 from skinseg_cli.media.read.images import deep_grey, list_pictures, open_image
-from skinseg_cli.records import DONT_CARE
+from skinseg_cli.records import BACKGROUND
 
-_MID_GREY = (116, 140)  # what compression leaves of it
+CVAT_CLASSES, CVAT_OBJECTS = "SegmentationClass", "SegmentationObject"  # the folders of its exports
+
+_FRAME_NAME = re.compile(r"(?:frame_(?=\d{6}))?(\d+)")  # frame_0001 is likelier ffmpeg's, which counts from 1
 _LOSSY_FORMATS = {"JPEG", "MPO", "WEBP", "AVIF"}
 
+_REPAINT = "paint the skin white, all else black, and what is doubtful mid-grey"
+_DECLARE = "say which is skin with --skin-colour, and which is don't care with --dont-care-colour"
 
-def read_mask(path: Path) -> np.ndarray:
-    """(height, width) uint8 of 0, 255 and `DONT_CARE`, turned upright."""
+
+def read_label(path: Path, *, transparent: int = BACKGROUND) -> np.ndarray:
+    """(height, width) uint8 of `SKIN`, `BACKGROUND` and `DONT_CARE`, upright, from a file that needs no legend.
+
+    `transparent` is the class of the clear part of a painted layer.
+    """
+    return LabelReader(NO_LEGEND, _REPAINT).classify(load_label_image(path, transparent), path)
+
+
+class LabelReader:
+    """Reads a set of labels. `advice` tells the user what to do about colours that the rule does not cover."""
+
+    def __init__(self, legend: Legend, advice: str = _DECLARE) -> None:
+        self._legend, self._advice = legend, advice
+        self._first_paint: dict[Path, tuple[Colour, Path]] = {}  # by folder
+
+    def read(self, path: Path, shape: tuple[int, ...], of: Path) -> np.ndarray:
+        """The label of a picture in the file `of`, whose height and width are `shape`."""
+        image = load_label_image(path)
+        check_shape(f"{path}: the label", image.pixels.shape, of, shape)
+        return self.classify(image, path)
+
+    def classify(self, image: LabelImage, path: Path) -> np.ndarray:
+        if self._legend.skin:
+            return classify_by_legend(image, self._legend)
+        if (found := classify_by_rule(image)) is None:
+            raise SkinsegError(f"{path}: has several colours: {image.describe_colours()}. To go on, {self._advice}")
+        label, paint = found
+        if paint and paint not in (WHITE, (1, 1, 1)) and image.exact:  # a frame may show just another class
+            first, first_path = self._first_paint.setdefault(path.parent, (paint, path))
+            if paint != first:
+                colours = f"{spell(paint)}, but {first_path.name} in {spell(first)}"
+                raise SkinsegError(f"{path}: is painted in the colour {colours}. To go on, {self._advice}")
+        return label
+
+
+def check_shape(name: str, shape: tuple[int, ...], of: Path, expected: tuple[int, ...]) -> None:
+    if shape[:2] != expected[:2]:
+        raise SkinsegError(f"{name} is {shape[1]}x{shape[0]}, but {of} is {expected[1]}x{expected[0]}")
+
+
+def load_label_image(path: Path, transparent: int = BACKGROUND) -> LabelImage:
     with open_image(path) as image:
-        levels = _levels(image, path)
         lossy = image.format in _LOSSY_FORMATS
-    if np.count_nonzero(levels) == np.count_nonzero(levels == 255):  # only black and white
-        return levels.copy()
-    if (top := levels.max()) < _MID_GREY[0]:  # nothing is white or mid-grey, as in a mask of 0 and 1
-        if np.any((levels > 0) & (levels < top)):
-            raise SkinsegError(f"{path}: has several levels from 0 to {top}; a mask is white on black")
-        return (levels > 0) * np.uint8(255)
-    if not lossy and _has_class_one(levels):
-        if top == 255:  # in many data sets 1 is the class and 255 is left out, which is not what 255 means here
-            raise SkinsegError(f"{path}: has several levels, 1 and 255; expected 255 for skin and 128 for don't care")
-        return np.where(levels > 1, np.uint8(DONT_CARE), levels * np.uint8(255))
-    mask = (levels >= 128) * np.uint8(255)
-    grey = _between(levels, 96, 160)
-    if grey.any():
-        mask[_dont_care(levels, grey, lossy)] = DONT_CARE
-    return mask
+        if image.mode == "F":
+            return LabelImage(deep_grey(image))
+        if image.mode.startswith("I"):  # scaling to 8 bits must not turn a low index into black
+            return LabelImage(np.maximum(deep_grey(image), np.asarray(image) > 0))
+        indices = np.asarray(image) if image.mode == "P" else None
+        if image.has_transparency_data:
+            return LabelImage(_flattened(image, transparent), lossy, indices)
+        return LabelImage(np.asarray(image.convert("L" if image.mode in {"1", "L"} else "RGB")), lossy, indices)
+
+
+def _flattened(image: Image.Image, transparent: int) -> np.ndarray:
+    rgba = np.asarray(image.convert("RGBA"))
+    rgb, alpha = rgba[..., :3].copy(), rgba[..., 3]
+    unused = not alpha.any() and np.ptp(rgb, axis=(0, 1)).any()  # some programs leave the fourth channel at zero
+    if alpha.min() > alpha.max() // 2 or unused:
+        return rgb
+    solid = alpha > alpha.max() // 2
+    if transparent == BACKGROUND and solid.any():
+        paint = solid & ~LabelImage(rgb).mid_grey
+        counts = np.unique(rgb[solid] @ [1 << 16, 1 << 8, 1], return_counts=True)[1]
+        if counts.max() < counts.sum() / 10:  # a cut-out of the photograph
+            rgb[solid] = WHITE
+        elif not rgb[paint].any():  # black is the only paint
+            rgb[paint] = WHITE
+    rgb[~solid] = transparent
+    return rgb
+
+
+def numbered_labels(folder: Path) -> dict[int, Path]:
+    """A clip's label files by frame number: `FRAME.png`, or CVAT's export, unzipped."""
+    if (folder / CVAT_CLASSES).is_dir():
+        folder /= CVAT_CLASSES
+    found: dict[int, Path] = {}
+    for path in list_pictures(folder):
+        if not (name := _FRAME_NAME.fullmatch(path.stem)):
+            raise SkinsegError(f"{path}: a label is named by its frame's number from 0, as 42.png or frame_000042.png")
+        if found.setdefault(int(name[1]), path) is not path:
+            raise SkinsegError(f"{path}: labels the same frame as {found[int(name[1])].name}")
+    for path in sorted(folder.iterdir()):  # such as an editor's 000042.xcf
+        if (name := _FRAME_NAME.fullmatch(path.stem)) and int(name[1]) not in found and path.is_file():
+            raise SkinsegError(f"{path}: cannot be read as a label; export it as {path.stem}.png")
+    return found
 
 
 def labelled_stills(folder: Path) -> list[tuple[Path, Path]]:
@@ -53,55 +134,3 @@ def _by_stem(folder: Path) -> dict[str, Path]:
         if found.setdefault(path.stem, path) is not path:
             raise SkinsegError(f"{path}: has the same name as {found[path.stem].name}; keep one of them")
     return found
-
-
-def _levels(image: Image.Image, path: Path) -> np.ndarray:
-    """How strongly each pixel is marked, from 0 to 255."""
-    if image.mode.startswith(("I", "F")):
-        return deep_grey(image)
-    if image.mode in {"1", "L"} and not image.has_transparency_data:
-        return np.asarray(image.convert("L"))
-    red, green, blue, alpha = np.moveaxis(np.asarray(image.convert("RGBA")), -1, 0)
-    levels = np.maximum(np.maximum(red, green), blue)
-    coloured = levels - np.minimum(np.minimum(red, green), blue) > 48
-    grey = ~coloured & _between(levels, *_MID_GREY)
-    if not alpha.any() and np.ptp(levels) == 0:  # a clear layer with nothing painted on it
-        return alpha
-    if alpha.min() < alpha.max():
-        solid = alpha > alpha.max() // 2
-        paint = levels[solid & ~grey]
-        if paint.size and np.ptp(paint) == 0:  # one paint on a clear layer, and perhaps mid-grey
-            return np.where(grey, np.uint8(DONT_CARE), np.uint8(255)) * solid
-        return solid * (np.uint8(255) if coloured[solid].any() else levels)  # with colours, it is a cut-out
-    if not coloured.any():
-        return levels
-    # Labelling tools paint a class in a colour of their own, often the dark red (128, 0, 0).
-    hues = np.stack([red[coloured], green[coloured], blue[coloured]]) / levels[coloured]
-    strays = np.abs(hues - np.median(hues, axis=1, keepdims=True)).max(axis=0) > 0.4
-    if strays.mean() > 0.05 or 2 * np.count_nonzero(levels < 48) < np.count_nonzero(~coloured):
-        raise SkinsegError(f"{path}: has several colours; a mask is white, or one colour, on black")
-    brightness = np.asarray(image.convert("L"))  # which JPEG stores more finely than colour
-    return np.where(grey, levels, (brightness > np.median(brightness[coloured]) / 2) * np.uint8(255))
-
-
-def _has_class_one(levels: np.ndarray) -> bool:
-    """Whether level 1 is a class, and not the faint end of a soft edge or of compression's ringing."""
-    return bool((levels == 1).any() and not (_between(levels, 2, 126) | _between(levels, 129, 254)).any())
-
-
-def _between(levels: np.ndarray, low: int, high: int) -> np.ndarray:
-    return levels - np.uint8(low) <= high - low  # the subtraction wraps
-
-
-def _dont_care(levels: np.ndarray, grey: np.ndarray, lossy: bool) -> np.ndarray:
-    """Which of the mid-grey pixels were meant as such, and are not an edge blurred by compression or a soft brush."""
-    exact = _between(levels, 127, 128)
-    if not lossy and np.array_equal(exact, _between(levels, 1, 254)):
-        return exact
-    # A blurred edge crosses mid-grey in a line. An area meant as grey holds a whole 2x2 block of nearly one level.
-    near = _between(levels, *_MID_GREY)
-    blocks = near[:-1, :-1] & near[1:, :-1] & near[:-1, 1:] & near[1:, 1:]
-    reach = np.pad(blocks, 3)
-    height, width = levels.shape
-    beside = np.logical_or.reduce([reach[y : y + height, x : x + width] for y in range(6) for x in range(6)])
-    return beside & _between(levels, 64, 191)

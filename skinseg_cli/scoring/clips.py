@@ -6,7 +6,8 @@ from pathlib import Path
 
 from skinseg_cli.batch.discovery import Discovery
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.media.labels import labelled_stills
+from skinseg_cli.media.label_colours import NO_LEGEND, Legend
+from skinseg_cli.media.labels import CVAT_OBJECTS, labelled_stills, numbered_labels
 from skinseg_cli.media.read.maker_tag import OUTPUT_SUFFIXES
 from skinseg_cli.media.source import is_picture
 
@@ -19,6 +20,8 @@ class Clip:
     path: Path
     labels: Mapping[int, Path] = field(default_factory=dict)
     masks: Path | None = None
+    legend: Legend = NO_LEGEND  # of the labels
+    mask_legend: Legend = NO_LEGEND
 
     @property
     def files(self) -> list[Path]:
@@ -57,27 +60,19 @@ def _with_labels(clips: Sequence[Clip], folder: Path, paths: Sequence[Path]) -> 
     if folder.is_file():
         raise UsageError(f"{folder}: --labels takes a folder that holds NAME/FRAME.png")
     whole_set = not set(paths) <= {clip.path for clip in clips}
-    found: dict[str, dict[int, Path]] = {clip.name: {} for clip in clips}
     stills = {clip.name for clip in clips if is_picture(clip.path) and clip.path.is_file()}
-    search = _search(folder)
-    for file in search.pictures:
-        name = file.parent.relative_to(folder).as_posix()
-        if _name(file, folder) in stills:
-            name, number = _name(file, folder), 0
-        elif name in found:
-            if not file.stem.isdecimal():
-                raise SkinsegError(f"{file}: a label is named by its frame's number alone, as in 000042.png")
-            number = int(file.stem)
-        elif whole_set:
+    pictures = _search(folder).pictures
+    found: dict[str, dict[int, Path]] = {}
+    for clip in clips:
+        has_folder = (folder / clip.name).is_dir()
+        found[clip.name] = numbered_labels(folder / clip.name) if has_folder else {}
+    numbered = {file for labels in found.values() for file in labels.values()}
+    for file in pictures:
+        if (name := _name(file, folder)) in stills:
+            if found[name].setdefault(0, file) is not file:
+                raise SkinsegError(f"{file}: labels the same frame as {found[name][0].name}")
+        elif whole_set and file not in numbered and file.parent.name != CVAT_OBJECTS:
             raise SkinsegError(f"{file}: no clip has this label; the labels of NAME.mp4 are {folder}/NAME/FRAME.png")
-        else:
-            continue
-        if found[name].setdefault(number, file) is not file:
-            raise SkinsegError(f"{file}: labels the same frame as {found[name][number].name}")
-    for file in (*search.others, *(file for file, _ in search.found)):  # such as an editor's 000042.xcf
-        numbers = found.get(file.parent.relative_to(folder).as_posix())
-        if numbers is not None and file.stem.isdecimal() and int(file.stem) not in numbers:
-            raise SkinsegError(f"{file}: cannot be read as a label; export it as {file.stem}.png")
     for clip in clips:
         if not found[clip.name] and not (whole_set and any(found.values())):
             expected = f"{clip.name}.png" if clip.name in stills else f"{clip.name}/FRAME.png"

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skinseg_cli.records import BACKGROUND, SKIN
+
 
 class Counts(NamedTuple):
     """Pixels by label and by mask. A ratio is None, never 0 or 1, where the label lacks a class that it needs."""
@@ -16,8 +18,8 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, mask: np.ndarray, label: np.ndarray) -> "Counts":
-        """Both are (height, width). The mask is skin where not 0; the label is 255 skin, 0 not, 128 don't care."""
-        marked, skin, background = mask != 0, label == 255, label == 0
+        """Both are (height, width). The mask is skin where it is not zero. Don't care is not counted."""
+        marked, skin, background = mask != 0, label == SKIN, label == BACKGROUND
         found, false = int(np.count_nonzero(marked & skin)), int(np.count_nonzero(marked & background))
         return cls(found, int(np.count_nonzero(skin)) - found, false, int(np.count_nonzero(background)) - false)
 

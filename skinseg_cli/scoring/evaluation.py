@@ -7,11 +7,13 @@ from typing import Any
 from msgspec.structs import asdict
 
 from skinseg_cli.config import Config
+from skinseg_cli.errors import SkinsegError
+from skinseg_cli.scoring.clip_scoring import ClipPass, score_clip
 from skinseg_cli.scoring.clips import Clip
-from skinseg_cli.scoring.evidence import Evidence
 from skinseg_cli.scoring.figures import JSON_VERSION
+from skinseg_cli.scoring.plot_data import PlotData
 from skinseg_cli.scoring.scores import Scores
-from skinseg_cli.scoring.tally import Job, Workers, score_clip
+from skinseg_cli.scoring.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Evaluation:
     config: Config | None
     scores: Scores
     against: Scores | None
-    evidence: Sequence[Evidence]  # for each clip, if it was kept
+    plot_data: Sequence[PlotData]  # for each clip, if it was kept
 
     def as_json(self) -> dict[str, Any]:
         document = {"format_version": JSON_VERSION, "settings": asdict(self.config) if self.config else None}
@@ -35,20 +37,31 @@ def evaluate(
     config: Config | None,
     *,
     against: Config | None = None,
-    keep_evidence: bool = False,
+    keep_plot_data: bool = False,
     workers: Workers | None = None,
 ) -> Evaluation:
     """Score `config` or, where it is None, the clips' files of masks, and beside it `against`."""
-    jobs = []
+    passes = []
     for clip in clips:
-        jobs.append(Job(clip, [config] if config else [], keep_evidence))
+        passes.append(ClipPass(clip, [config] if config else [], keep_plot_data))
         if against:
-            jobs.append(Job(clip, [against]))
-    results = (workers or Workers()).run(score_clip, jobs)
+            passes.append(ClipPass(clip, [against]))
+    results = (workers or Workers()).run(score_clip, passes)
     scores = [score for score, _ in results]
-    return Evaluation(
+    evaluation = Evaluation(
         config,
         Scores(config.method if config else "masks", scores[::2] if against else scores),
         Scores(against.method, scores[1::2]) if against else None,
-        [evidence for _, evidence in results if evidence],
+        [plot_data for _, plot_data in results if plot_data],
     )
+    _check_legends(clips, evaluation.scores)
+    return evaluation
+
+
+def _check_legends(clips: Sequence[Clip], scores: Scores) -> None:
+    """A mistyped colour matches nothing, which must not pass for a result."""
+    has_skin = scores.mean["f1"] is not None
+    if any(clip.legend.skin for clip in clips) and not has_skin:
+        raise SkinsegError("no label has the colour that --skin-colour names")
+    if any(clip.mask_legend.skin for clip in clips) and has_skin and not scores.mean["marked"]:
+        raise SkinsegError("no mask has the colour that --mask-colour names")

@@ -18,8 +18,8 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from skinseg_cli.records import PARAMETER_NAMES
-from skinseg_cli.scoring.evidence import ERROR_COLOURS, Colours, Mistakes
 from skinseg_cli.scoring.figures import TITLES
+from skinseg_cli.scoring.plot_data import ERROR_COLOURS, ColourSample, ErrorMap
 from skinseg_cli.scoring.scores import ClipScore
 from skinseg_cli.scoring.tables import printable
 from skinseg_cli.scoring.tuning import FLAT, Curve
@@ -60,7 +60,7 @@ def plot_trace(path: Path, methods: Sequence[tuple[str, ClipScore]]) -> None:
         figure.align_ylabels()
 
 
-def plot_colours(path: Path, name: str, frames: Mapping[int, Colours]) -> None:
+def plot_colours(path: Path, name: str, frames: Mapping[int, ColourSample]) -> None:
     """Figs. 1 and 2: evenly spaced frames, over three projections of their marked pixels, each in its own colour."""
     titles = ("hue, degrees", "saturation", "value")
     with _figure(path, f"{name}: the colours under the mask", 1 + 2.1 * max(len(frames), 3), 8) as figure:
@@ -96,11 +96,11 @@ def plot_parameters(path: Path, name: str, frames: Mapping[int, np.ndarray | Non
         figure.supxlabel("frame" + " (dotted: restarts)" * bool(restarts), fontsize=10)
 
 
-def plot_worst(path: Path, title: str, frames: Sequence[tuple[str, Mistakes]]) -> None:
+def plot_worst(path: Path, title: str, frames: Sequence[tuple[str, ErrorMap]]) -> None:
     """Each frame comes with a caption."""
     columns = math.ceil(math.sqrt(len(frames)))
     rows = math.ceil(len(frames) / columns)
-    shape = np.clip(np.mean([np.divide(*_opened(frame.jpeg).size[::-1]) for _, frame in frames]), 0.5, 1.3)
+    shape = np.clip(np.mean([np.divide(*_decoded(frame.jpeg).size[::-1]) for _, frame in frames]), 0.5, 1.3)
     side = max(3.6, 11 / max(columns, 2))
     with _figure(path, title, side * columns, (side * shape + 0.45) * rows + 0.8) as figure:
         for place, (caption, frame) in enumerate(frames, 1):
@@ -156,11 +156,11 @@ def _keep_in_proportion(axes: Axes, point: tuple[float, float], margin: tuple[fl
     axes.autoscale_view()
 
 
-def _opened(jpeg: bytes) -> Image.Image:
+def _decoded(jpeg: bytes) -> Image.Image:
     return Image.open(io.BytesIO(jpeg))
 
 
 def _show(axes: Axes, jpeg: bytes, title: str) -> None:
-    axes.imshow(_opened(jpeg))
+    axes.imshow(_decoded(jpeg))
     axes.set_title(title)
     axes.set_axis_off()

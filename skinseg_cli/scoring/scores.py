@@ -2,13 +2,14 @@
 
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from skinseg_cli.records import Stage
 from skinseg_cli.scoring.counts import Counts
-from skinseg_cli.scoring.figures import METRICS, POOLED, RATES
+from skinseg_cli.scoring.figures import METRICS, POOLED, RATES, SHAPES
+from skinseg_cli.scoring.shapes import ShapeCounts
 
 Figures = dict[str, float | None]
 
@@ -23,9 +24,11 @@ class FrameScore:
     counts: Counts
     stage: Stage | None = None
     key_age: int | None = None
+    shapes: ShapeCounts = field(default_factory=ShapeCounts)  # a sweep does without
 
     def as_json(self) -> dict[str, Any]:
         figures = {name: getattr(self.counts, name) for name in METRICS}
+        figures |= {name: getattr(self.shapes, name) for name in SHAPES}
         return {"frame": self.number, **figures, **self.counts._asdict(), "stage": self.stage, "key_age": self.key_age}
 
 
@@ -113,9 +116,10 @@ class Scores:
         }
 
 
-def pooled_figures(frames: Iterable[FrameScore]) -> Figures:
+def pooled_figures(frames: Sequence[FrameScore]) -> Figures:
     counts = Counts.pooled(frame.counts for frame in frames)
-    return {name: getattr(counts, name) for name in POOLED}
+    shapes = ShapeCounts.pooled(frame.shapes for frame in frames)
+    return {name: getattr(counts, name) for name in POOLED} | {name: getattr(shapes, name) for name in SHAPES}
 
 
 def mean_figures(clips: Sequence[Figures]) -> Figures:

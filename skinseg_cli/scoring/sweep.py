@@ -9,16 +9,17 @@ from msgspec.structs import replace
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.config import Config, load_config
 from skinseg_cli.errors import SkinsegError, UsageError
+from skinseg_cli.scoring.clip_scoring import ClipPass, score_configs
 from skinseg_cli.scoring.clips import Clip
-from skinseg_cli.scoring.figures import TITLES
+from skinseg_cli.scoring.figures import ALPHA_STEP, MIN_ALPHA_STEP, TITLES
 from skinseg_cli.scoring.scores import Figures, difference
-from skinseg_cli.scoring.tally import Job, Workers, score_settings
 from skinseg_cli.scoring.tuning import Curve, Trial, Tuning
+from skinseg_cli.scoring.workers import Workers
 
 Grid = Mapping[str, Sequence[float]]  # the values of each key, in the order that the keys are swept
 
-MOST_PER_PASS = 24  # each setting holds its own histograms, so this bounds the memory
-FEWEST_PER_PASS = 8  # with more workers than clips, this many settings pay for decoding a clip once more
+MOST_PER_PASS = 24  # each config holds its own histograms, so this bounds the memory
+FEWEST_PER_PASS = 8  # with more workers than clips, this many configs pay for decoding a clip once more
 WINDOWS = (4, 6, 8, 10, 15, 20, 30, 45, 60)
 
 
@@ -35,17 +36,27 @@ def make_grid(config: Config, sweep: str = "alpha", step: float | None = None, v
         middle = _threshold(config)
         around = (float(f"{middle * 2 ** (halves / 2):.3g}") for halves in range(-8, 9) if halves)
         return make_grid(config, "K", values=[middle, *around])
-    step = 0.05 if step is None else step
-    if not 0.001 <= step <= 1:
-        raise UsageError(f"--step is {step:g}; expected 0.001 to 1")
+    step = ALPHA_STEP if step is None else step
+    if not MIN_ALPHA_STEP <= step <= 1:
+        raise UsageError(f"--step is {step:g}; expected {MIN_ALPHA_STEP} to 1")
     steps = sorted({min(1.0, round(place * step, 9)) for place in range(math.ceil(1 / step) + 1)})
     return dict.fromkeys(keys, steps)
 
 
+def default_metric(config: Config, grid: Grid) -> str:
+    """The paper's trace, but not where it would make the masks worse.
+
+    It weighs the two classes alike, however little skin there is, so it rewards marking too much. K and the guided
+    method's histograms are free to do that.
+    """
+    return "f1" if config.method == "guided" or "K" in grid else "trace"
+
+
 def tune(
-    clips: Sequence[Clip], config: Config, grid: Grid, metric: str = "trace", workers: Workers | None = None
+    clips: Sequence[Clip], config: Config, grid: Grid, metric: str | None = None, workers: Workers | None = None
 ) -> Tuning:
     """Sweep each key in turn, keeping the best of those before. `config` holds the defaults to beat."""
+    metric = metric or default_metric(config, grid)
     runner = _Runner([clip for clip in clips if clip.labels], workers or Workers())
     if not runner.clips:
         raise SkinsegError("there are no labels to tune on; --labels names their folder")
@@ -77,7 +88,7 @@ def _held_out_gains(runner: "_Runner", curves: Sequence[Curve], baseline: Trial,
 
 
 class _Runner:
-    """Runs each setting on each clip at most once."""
+    """Runs each config on each clip at most once."""
 
     def __init__(self, clips: Sequence[Clip], workers: Workers) -> None:
         self.clips, self._workers = clips, workers
@@ -92,18 +103,18 @@ class _Runner:
         return [Trial(config, {name: self.figures(name, config) for name in names}) for config in configs]
 
     def run(self, wanted: Sequence[tuple[Clip, Sequence[Config]]]) -> None:
-        jobs, per_clip = [], self._workers.local // len(wanted)
+        passes, per_clip = [], self._workers.local // len(wanted)
         for clip, configs in wanted:
             distinct = dict.fromkeys(map(_in_effect, configs))
             new = [config for config in distinct if (clip.name, config) not in self._known]
-            passes = max(math.ceil(len(new) / MOST_PER_PASS), min(per_clip, len(new) // FEWEST_PER_PASS))
-            jobs += [Job(clip, new[first::passes]) for first in range(passes)]
-        for job, results in zip(jobs, self._workers.run(score_settings, jobs), strict=True):
-            self._known |= {(job.clip.name, config): got for config, got in zip(job.configs, results, strict=True)}
+            count = max(math.ceil(len(new) / MOST_PER_PASS), min(per_clip, len(new) // FEWEST_PER_PASS))
+            passes += [ClipPass(clip, new[first::count]) for first in range(count)]
+        for done, results in zip(passes, self._workers.run(score_configs, passes), strict=True):
+            self._known |= {(done.clip.name, config): got for config, got in zip(done.configs, results, strict=True)}
 
 
 def _in_effect(config: Config) -> Config:
-    """The same for settings that give the same masks: `static` adapts nothing."""
+    """The same for configs that give the same masks: `static` adapts nothing."""
     return replace(config, a_fg=0.0, a_bg=0.0, n=Config().n) if config.method == "static" else config
 
 

@@ -7,12 +7,12 @@ from skinseg_cli.scoring.figures import POOLED, RATES, TITLES
 from skinseg_cli.scoring.scores import Figures, Scores, difference, mean, pooled_figures
 from skinseg_cli.scoring.tuning import FLAT, Tuning
 
-SHARES = {"marked": ".2%", "flicker": ".3%", "key_frames": ".1%"}
+PERCENTAGES = {"holes_marked": ".1%", "marked": ".2%", "flicker": ".3%", "key_frames": ".1%"}
 
 
 def scores_table(scores: Scores) -> str:
     """A row for each clip and one for their mean, without the columns that no clip has a figure for."""
-    columns = [name for name in (*RATES, *POOLED, *SHARES) if scores.mean[name] is not None]
+    columns = [name for name in TITLES if scores.mean[name] is not None]
 
     def row(name: str, labelled: int, figures: Figures) -> list[str]:
         return [name, str(labelled), *(_cell(figures, column, deviation=_varies(scores)) for column in columns)]
@@ -103,7 +103,7 @@ def _varies(scores: Scores) -> bool:
 
 def _cell(figures: Figures, name: str, *, deviation: bool = False) -> str:
     spread = figures.get(f"{name}_std") if deviation else None
-    return _number(figures[name], SHARES.get(name, ".3f")) + ("" if spread is None else f" ±{spread:.3f}")
+    return _number(figures[name], PERCENTAGES.get(name, ".3f")) + ("" if spread is None else f" ±{spread:.3f}")
 
 
 def _number(value: float | None, style: str = ".3f") -> str:

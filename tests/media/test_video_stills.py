@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.media.labels import read_mask
+from skinseg_cli.media.labels import read_label
 from skinseg_cli.media.read.images import read_image
 from tests.conftest import moving_patch
 from tests.media.video_tools import frames_of, read, rgb, times
@@ -28,7 +28,7 @@ def saved(path, image, **options):
 def test_exif_turns_pictures_and_masks_upright(tmp_path, name):
     (exif := Image.Exif())[0x0112] = 6  # stored a quarter turn anticlockwise
     path = saved(tmp_path / name, np.rot90(CLEAN), exif=exif)
-    assert np.array_equal(read_mask(path), CLEAN)
+    assert np.array_equal(read_label(path), CLEAN)
     assert np.array_equal(read_image(path)[..., 0] > 128, SKIN)
 
 
@@ -53,7 +53,7 @@ def test_unreadable_pictures_are_named(tmp_path):
         with pytest.raises(SkinsegError, match=rf"a\.png: .*{reason}"):
             read_image(tmp_path / "a.png")
     with pytest.raises(SkinsegError, match=r"b\.png: No such file"):
-        read_mask(tmp_path / "b.png")
+        read_label(tmp_path / "b.png")
 
 
 def test_a_still_is_one_frame_whatever_its_name(tmp_path):

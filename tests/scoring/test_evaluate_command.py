@@ -1,12 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from skinseg_cli.config import Config
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.media.label_colours import Legend
+from skinseg_cli.media.labels import read_label
 from skinseg_cli.scoring.clips import find_clips, find_mask_clips
 from skinseg_cli.scoring.evaluation import evaluate
-from skinseg_cli.scoring.tally import Workers
+from skinseg_cli.scoring.workers import Workers
 from tests.conftest import DEMO, ROOT, ffmpeg, moving_patch, read_clip, skinseg, write_clip
 from tests.scoring.labelled import add_clip, report, save
 
@@ -105,7 +109,7 @@ def test_masks_need_no_clips_but_something_must_be_named(tmp_path):
 def test_a_clip_is_not_taken_for_its_own_masks(tmp_path):
     add_clip(tmp_path, "a")
     done = skinseg("evaluate", "clips", "--labels", "labels", "--masks", status=1, cwd=tmp_path)
-    assert "a.mp4: frame 0 is a colour picture" in done.stderr
+    assert "a.mp4: has several colours" in done.stderr
 
 
 @pytest.mark.parametrize("gate", ["f1", "f2=0.5", "f1=0,8", "f1=nan", "flicker=0.1"])
@@ -129,9 +133,76 @@ def test_the_docs_export_recipe_numbers_the_frames_of_a_variable_rate_clip_right
     pictures, _ = moving_patch()
     clip = write_clip(tmp_path / "a.mkv", pictures, "-vf", "setpts=N*N+3", "-fps_mode", "passthrough", "-c:v", "ffv1")
     page = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
-    recipe = next(line for line in page.splitlines() if line.startswith("ffmpeg -i")).split()[3:-1]
+    recipe = next(line for line in page.splitlines() if line.startswith("ffmpeg -i clip")).split()[3:-1]
     ffmpeg("-i", clip, *recipe, tmp_path / "%06d.png")
     for exported in tmp_path.glob("*.png"):
         save(tmp_path / "labels" / "a" / exported.name, (np.array(Image.open(exported))[..., 0] > 128) * 255)
     (scores,) = evaluate(find_clips([clip], tmp_path / "labels"), STATIC).scores.clips
     assert [frame.counts.f1 for frame in scores.labelled] == [1] * 10
+
+
+def test_cvats_export_is_read_as_it_comes_once_its_colours_are_declared(tmp_path):
+    classes = add_clip(tmp_path, "a", labelled=())[6] // 255
+    classes[:8], classes[20:24, 20:28] = 2, 0  # another class, and a hole in the skin
+    for folder in ("SegmentationClass", "SegmentationObject"):
+        colours = np.array([(0, 0, 0), (250, 50, 83), (250, 125, 87)])[classes]
+        save(tmp_path / "labels" / "a" / folder / "frame_000006.png", colours)
+    arguments = ("evaluate", tmp_path, "--method", "static")
+    assert "250,50,83; 250,125,87" in skinseg(*arguments, status=1).stderr
+    assert "no label has the colour" in skinseg(*arguments, "--skin-colour", "250,50,38", status=1).stderr
+    declared = ("--skin-colour", "#FA3253", "--dont-care-colour", "250, 125, 87")
+    scores = report(*arguments, *declared, "--fail-under", "outline-f1=0.5")
+    (frame,) = scores["clips"][0]["labelled"]
+    assert (frame["frame"], frame["true_skin"], frame["false_skin"]) == (6, 32 * 32 - 32, 32)
+    assert frame["true_background"] == 96 * 56 - 32 * 32
+    assert scores["mean"]["holes_marked"] == frame["holes_marked"] == 1
+    assert scores["mean"]["outline_f1"] == pytest.approx(2 * 124 / (2 * 124 + 24))  # the hole's 24 are missed
+    assert report("tune-alpha", *arguments[1:], *declared, "--metric", "f1")["best"]["f1"] == frame["f1"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--skin-colour", "256"),
+        ("--skin-colour", "1,2"),
+        ("--dont-care-colour", "1"),
+        ("--skin-colour", "1", "--dont-care-colour", "1"),
+        ("--mask-colour", "1"),
+    ],
+)
+def test_a_legend_that_could_never_work_is_bad_usage(options):
+    assert options[0] in skinseg("evaluate", DEMO, *options, status=2).stderr
+
+
+@pytest.mark.parametrize("video", [False, True], ids=["pictures", "video"])
+@pytest.mark.parametrize(
+    ("colours", "skin"),
+    [
+        ([(90,) * 3, (170,) * 3, (40,) * 3], None),  # a matte
+        ([(0, 0, 0), (128, 0, 0), (0, 0, 0)], None),
+        ([(0, 0, 0), (1, 1, 1), (2, 2, 2)], (1,)),
+        ([(0, 0, 0), (255, 0, 0), (0, 255, 0)], (255, 0, 0)),
+    ],
+)
+def test_another_tools_classes_are_never_merged_or_lost(tmp_path, colours, skin, video):
+    classes = add_clip(tmp_path, "a") // 255
+    classes[:, :8] = 2
+    pictures = np.uint8(colours)[classes]
+    if video:
+        write_clip(tmp_path / "theirs" / "a.mkv", pictures, "-c:v", "ffv1", "-pix_fmt", "gbrp")
+    for number, picture in enumerate([] if video else pictures):
+        save(tmp_path / "theirs" / "a" / f"{number}.png", picture)
+    (clip,) = find_clips([tmp_path], masks=tmp_path / "theirs")
+    if skin:
+        with pytest.raises(SkinsegError, match="--mask-colour"):
+            evaluate([clip], None)
+        clip = replace(clip, mask_legend=Legend((skin,)))
+    assert evaluate([clip], None).scores.mean["f1"] == 1
+
+
+def test_the_docs_recipe_turns_one_colour_of_several_into_a_plain_mask(tmp_path):
+    classes = np.arange(3).repeat(8) * np.ones((8, 1), int)
+    save(tmp_path / "classes.png", np.array([(0, 0, 0), (250, 50, 83), (250, 60, 87)])[classes])
+    page = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
+    ffmpeg(*next(line for line in page.splitlines() if line.startswith("ffmpeg -i classes")).split()[1:], cwd=tmp_path)
+    assert np.array_equal(read_label(tmp_path / "mask.png"), (classes == 1) * 255)

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from skinseg_cli.scoring.counts import Counts
-from skinseg_cli.scoring.evidence import Thinned, colour_errors
 from skinseg_cli.scoring.figures import METRICS
+from skinseg_cli.scoring.plot_data import EvenSample, colour_errors
 from skinseg_cli.scoring.scores import ClipScore, FrameScore, Scores
 from skinseg_cli.scoring.tables import scores_table
 
@@ -75,10 +75,10 @@ def test_names_cannot_break_the_table():
 
 @given(st.integers(1, 500))
 def test_thinning_is_even_and_bounded(length):
-    thinned = Thinned(8)
+    sample = EvenSample(8)
     for number in range(length):
-        thinned.offer(number, object)
-    kept = list(thinned.items)
+        sample.offer(number, object)
+    kept = list(sample.items)
     assert min(length, 4) <= len(kept) <= 8
     assert kept == list(range(0, length, kept[1] if length > 1 else 1))
 

@@ -6,13 +6,13 @@ from PIL import Image
 
 from skinseg_cli.config import Config, load_config
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.scoring import sweep, tally
+from skinseg_cli.scoring import clip_scoring, sweep
 from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.evaluation import evaluate
 from skinseg_cli.scoring.figures import METRICS
 from skinseg_cli.scoring.sweep import make_grid, tune
 from skinseg_cli.scoring.tables import tuning_table
-from skinseg_cli.scoring.tally import Workers
+from skinseg_cli.scoring.workers import Workers
 from tests.conftest import DEMO, ROOT, ffmpeg, skinseg
 from tests.scoring.labelled import add_clip, report, save
 
@@ -22,9 +22,9 @@ PAPER = Config(method="paper", init="prior")
 class Formulas(Workers):
     """Stands in for the engine: each clip's path is a function that gives a config's score."""
 
-    def run(self, function, jobs):
-        assert all(len(job.configs) <= sweep.MOST_PER_PASS for job in jobs)
-        return [[dict.fromkeys(METRICS, job.clip.path(config)) for config in job.configs] for job in jobs]
+    def run(self, function, passes):
+        assert all(len(each.configs) <= sweep.MOST_PER_PASS for each in passes)
+        return [[dict.fromkeys(METRICS, each.clip.path(config)) for config in each.configs] for each in passes]
 
 
 def tuned(*formulas, **grid):
@@ -69,6 +69,15 @@ def test_static_runs_once_for_all_the_settings_that_it_ignores():
     assert (len(runs), len(tuning.as_json()["trials"]), tuning.best.config) == (1, 42, static)
 
 
+@pytest.mark.parametrize(
+    ("method", "swept", "metric"),
+    [("guided", "alpha", "f1"), ("paper", "K", "f1"), ("static", "K", "f1"), ("paper", "alpha", "trace")],
+)
+def test_only_the_papers_own_sweep_goes_by_the_trace(method, swept, metric):
+    config, clips = Config(method=method), [Clip("a", lambda config: 1.0, {0: "label"})]
+    assert tune(clips, config, make_grid(config, swept), workers=Formulas()).metric == metric
+
+
 def test_grids():
     assert make_grid(PAPER, step=0.3)["a_fg"] == [0, 0.3, 0.6, 0.9, 1]
     assert make_grid(PAPER, "n", values=[30.0, 10.0, 10.0]) == {"n": [10, 30]}
@@ -93,14 +102,14 @@ def test_bad_grids_are_refused(options):
 
 def test_a_pass_serves_every_setting_and_stops_at_the_last_label(tmp_path, monkeypatch):
     add_clip(tmp_path, "a", labelled=(1, 3))
-    segment_frames, seen = tally.segment_frames, []
+    segment_frames, seen = clip_scoring.segment_frames, []
 
     def watched(source, configs):
         for frame, results in segment_frames(source, configs):
             seen.append(frame.number)
             yield frame, results
 
-    monkeypatch.setattr(tally, "segment_frames", watched)
+    monkeypatch.setattr(clip_scoring, "segment_frames", watched)
     tune(find_clips([tmp_path]), PAPER, make_grid(PAPER, step=0.25), workers=Workers(1))
     assert seen == [0, 1, 2, 3] * 2
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from skinseg_cli.pixels import sample_rgb, to_rgb
-from skinseg_cli.records import Frame, Picture, Stage
+from skinseg_cli.records import BACKGROUND, SKIN, Frame, Picture, Stage
 from skinseg_cli.scoring.counts import Counts
 
 Item = TypeVar("Item")
@@ -18,7 +18,7 @@ THUMBNAIL_SIDE = 640
 ERROR_COLOURS = {"false skin": (255, 60, 0), "missed skin": (0, 140, 255), "found skin": (255, 255, 255)}
 
 
-class Thinned(Generic[Item]):
+class EvenSample(Generic[Item]):
     """Items from evenly spaced frames of a clip of unknown length: at most `limit`, and at least half as many."""
 
     def __init__(self, limit: int) -> None:
@@ -33,24 +33,24 @@ class Thinned(Generic[Item]):
         self._offered += 1
 
 
-class Colours(NamedTuple):
+class ColourSample(NamedTuple):
     jpeg: bytes
     skin: np.ndarray  # (N, 3) RGB, from under the mask
 
 
-class Mistakes(NamedTuple):
+class ErrorMap(NamedTuple):
     rank: tuple[float, int]  # lowest is worst
     number: int
     counts: Counts
     jpeg: bytes
 
 
-class Evidence:
+class PlotData:
     def __init__(self) -> None:
-        self.colours: Thinned[Colours] = Thinned(8)
-        self.parameters: Thinned[np.ndarray | None] = Thinned(2000)
-        self.restarts: Thinned[None] = Thinned(100)
-        self.worst: list[Mistakes] = []
+        self.colours: EvenSample[ColourSample] = EvenSample(8)
+        self.parameters: EvenSample[np.ndarray | None] = EvenSample(2000)
+        self.restarts: EvenSample[None] = EvenSample(100)
+        self.worst: list[ErrorMap] = []
 
     def add(self, frame: Frame, mask: np.ndarray, stage: Stage | None, parameters: np.ndarray | None) -> None:
         picture = frame.picture
@@ -58,7 +58,7 @@ class Evidence:
             self.restarts.offer(frame.number, lambda: None)
         self.parameters.offer(frame.number, lambda: None if parameters is None else parameters.copy())
         self.colours.offer(
-            frame.number, lambda: Colours(_thumbnail(to_rgb(picture), picture), sample_rgb(picture, mask, 1500))
+            frame.number, lambda: ColourSample(_thumbnail(to_rgb(picture), picture), sample_rgb(picture, mask, 1500))
         )
 
     def add_labelled(self, frame: Frame, mask: np.ndarray, label: np.ndarray, counts: Counts) -> None:
@@ -67,14 +67,14 @@ class Evidence:
         rank = (f1, -counts.false_skin - counts.missed_skin)
         if len(self.worst) < WORST_FRAMES or rank < self.worst[-1].rank:
             jpeg = _thumbnail(colour_errors(to_rgb(frame.picture), mask, label), frame.picture)
-            self.worst = sorted([*self.worst, Mistakes(rank, frame.number, counts, jpeg)])[:WORST_FRAMES]
+            self.worst = sorted([*self.worst, ErrorMap(rank, frame.number, counts, jpeg)])[:WORST_FRAMES]
 
 
 def colour_errors(rgb: np.ndarray, mask: np.ndarray, label: np.ndarray) -> np.ndarray:
     """The picture in dim grey, so that nothing in it can pass for the colours of ERROR_COLOURS laid over it."""
     shown = np.repeat(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[..., None] * 0.55, 3, axis=2)
     marked = mask != 0
-    regions = (marked & (label == 0), ~marked & (label == 255), marked & (label == 255))
+    regions = (marked & (label == BACKGROUND), ~marked & (label == SKIN), marked & (label == SKIN))
     for region, colour in zip(regions, ERROR_COLOURS.values(), strict=True):
         shown[region] = 0.55 * shown[region] + 0.69 * np.array(colour)
     return shown.astype(np.uint8)

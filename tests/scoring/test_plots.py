@@ -4,7 +4,7 @@ import pytest
 from skinseg_cli.config import Config
 from skinseg_cli.scoring.clips import find_clips
 from skinseg_cli.scoring.evaluation import evaluate
-from skinseg_cli.scoring.gallery import draw_gallery
+from skinseg_cli.scoring.plot_folder import draw_plots
 from skinseg_cli.scoring.plots import plot_curve
 from skinseg_cli.scoring.sweep import tune
 from tests.conftest import write_clip
@@ -17,7 +17,7 @@ PAPER = Config(method="paper", init="prior")
 def test_a_clip_with_nothing_marked_and_no_skin_labelled(tmp_path):
     write_clip(tmp_path / "clips" / "black.mp4", np.zeros((2, 64, 96, 3), np.uint8))
     save(tmp_path / "labels" / "black" / "1.png", np.zeros((64, 96)))
-    draw_gallery(tmp_path, evaluate(find_clips([tmp_path]), PAPER, keep_evidence=True))
+    draw_plots(tmp_path, evaluate(find_clips([tmp_path]), PAPER, keep_plot_data=True))
     assert sorted(path.name for path in (tmp_path / "black").iterdir()) == ["colours.png", "worst.png"]
 
 

@@ -10,28 +10,28 @@ from skinseg_cli.media.labels import labelled_stills
 from skinseg_cli.media.read.images import list_pictures
 
 
-class Example(NamedTuple):
+class TrainingPicture(NamedTuple):
     image: Path
-    mask: Path | None  # None: there is no skin in the picture
+    label: Path | None  # None: there is no skin in the picture
 
 
-def find_examples(labelled: Sequence[Path], no_skin: Sequence[Path]) -> list[Example]:
+def find_training_pictures(labelled: Sequence[Path], no_skin: Sequence[Path]) -> list[TrainingPicture]:
     """The pictures with masks, then those without skin. Each folder is searched to any depth."""
-    examples: list[Example] = []
+    pictures: list[TrainingPicture] = []
     seen: set[Path] = set()
     for folders, search in ((labelled, _with_masks), (no_skin, _without_skin)):
         for folder in folders:
             found = list(search(folder, seen))
             if not found:
                 raise SkinsegError(f"{folder}: holds no pictures")
-            examples += found
-    return examples
+            pictures += found
+    return pictures
 
 
-def _with_masks(folder: Path, seen: set[Path]) -> Iterator[Example]:
+def _with_masks(folder: Path, seen: set[Path]) -> Iterator[TrainingPicture]:
     inner = _enter(folder, seen)
     if (folder / "masks").is_dir():
-        yield from (Example(*pair) for pair in labelled_stills(folder))
+        yield from (TrainingPicture(*pair) for pair in labelled_stills(folder))
     elif (folder / "images").is_dir() or (not inner and list_pictures(folder)):
         raise SkinsegError(f"{folder}: expected images/ and masks/; each folder without skin needs its own --no-skin")
     else:
@@ -39,11 +39,11 @@ def _with_masks(folder: Path, seen: set[Path]) -> Iterator[Example]:
             yield from _with_masks(each, seen)
 
 
-def _without_skin(folder: Path, seen: set[Path]) -> Iterator[Example]:
+def _without_skin(folder: Path, seen: set[Path]) -> Iterator[TrainingPicture]:
     inner = _enter(folder, seen)
     if (folder / "masks").is_dir():
         raise UsageError(f"{folder}: holds masks/, which --no-skin would ignore; give it without --no-skin")
-    yield from (Example(picture, None) for picture in list_pictures(folder))
+    yield from (TrainingPicture(picture, None) for picture in list_pictures(folder))
     for each in inner:
         yield from _without_skin(each, seen)
 

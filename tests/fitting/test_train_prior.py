@@ -8,9 +8,9 @@ from PIL import ExifTags, Image
 
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.fitting.examples import find_examples
-from skinseg_cli.fitting.prior_training import CANDIDATES, choose_point, count_colours, fit_prior
+from skinseg_cli.fitting.prior_fit import CANDIDATES, choose_point, count_colours, fit_prior
 from skinseg_cli.fitting.train_prior import train_prior
+from skinseg_cli.fitting.training_pictures import find_training_pictures
 from tests.conftest import moving_patch, skinseg
 
 PICTURES, MASKS = moving_patch(frames=6)
@@ -32,8 +32,8 @@ def labelled_folder(folder, pictures=PICTURES, masks=MASKS, save_picture=save_pl
     return folder
 
 
-def trained(folder, roc=None):
-    return train_prior(find_examples([folder], []), folder / "prior.npz", roc, force=False, advance=lambda _: None)[0]
+def trained(folder):
+    return train_prior(find_training_pictures([folder], []))[0]
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(1, 40), st.integers(1, 40))
@@ -95,9 +95,9 @@ def test_folders_of_folders_are_searched_and_no_picture_counts_twice(tmp_path):
     for name in ("rooms", "rooms/a/images", "rooms/b"):
         (tmp_path / name).mkdir(parents=True)
         save_plainly(PICTURES[0], tmp_path / name / "wall")
-    examples = find_examples([tmp_path / "skin"], [tmp_path / "rooms"])
-    assert examples[:12] == find_examples(sets, [])
-    assert [mask for _, mask in examples[12:]] == [None] * 3
+    pictures = find_training_pictures([tmp_path / "skin"], [tmp_path / "rooms"])
+    assert pictures[:12] == find_training_pictures(sets, [])
+    assert [mask for _, mask in pictures[12:]] == [None] * 3
     for labelled, no_skin, message in [
         (["skin", "skin/b"], [], "b: given twice"),
         (["skin", "rooms/a"], [], "a: expected images/ and masks/"),
@@ -105,7 +105,7 @@ def test_folders_of_folders_are_searched_and_no_picture_counts_twice(tmp_path):
         (["absent"], [], "absent: No such"),
     ]:
         with pytest.raises(SkinsegError, match=message):
-            find_examples([tmp_path / name for name in labelled], [tmp_path / name for name in no_skin])
+            find_training_pictures([tmp_path / name for name in labelled], [tmp_path / name for name in no_skin])
 
 
 def save_turned(array, stem):
@@ -140,20 +140,28 @@ def test_files_as_people_save_them_give_the_same_prior(tmp_path, ways):
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        ({"masks": MASKS[:, :32]}, r"0\.png: is 96×32, but its picture is 96×64"),
+        ({"masks": MASKS[:, :32]}, r"0\.png: is 96x32, but .*0\.png is 96x64"),
         ({"masks": MASKS[:5]}, r"5\.png: has no mask"),
         ({"masks": MASKS * 0}, "masks: too few masks mark skin"),
         ({"masks": MASKS | 255}, "masks: too few masks mark background"),
         ({"pictures": PICTURES[:1], "masks": MASKS[:1]}, "two are needed"),
     ],
 )
-def test_a_bad_set_is_named_and_leaves_nothing(tmp_path, contents, message):
+def test_a_bad_set_is_named(tmp_path, contents, message):
     with pytest.raises(SkinsegError, match=message):
-        trained(labelled_folder(tmp_path, **contents), roc=tmp_path / "roc.png")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["images", "masks"]
+        trained(labelled_folder(tmp_path, **contents))
 
 
 def test_the_prior_is_not_kept_when_its_plot_cannot_be_written(tmp_path):
-    with pytest.raises(SkinsegError, match=r"roc\.png"):
-        trained(labelled_folder(tmp_path), roc=tmp_path / "images" / "0.png" / "roc.png")
-    assert not (tmp_path / "prior.npz").exists()
+    arguments = (labelled_folder(tmp_path), "-o", "prior.npz", "--roc", "images/0.png/roc.png")
+    assert "roc.png" in skinseg("train-prior", *arguments, status=1, cwd=tmp_path).stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["images", "masks"]
+
+
+def test_masks_of_several_classes_need_their_skin_named(tmp_path):
+    classes = np.where(MASKS, np.uint8(2), np.uint8(0))
+    classes[:, :4] = 7
+    arguments = ("train-prior", labelled_folder(tmp_path, masks=classes), "-o", tmp_path / "prior.npz")
+    assert "0; 2; 7. To go on, say which is skin with --skin-colour" in skinseg(*arguments, status=1).stderr
+    skinseg(*arguments, "--skin-colour", "2", "--dont-care-colour", "7")
+    assert load_prior(tmp_path / "prior.npz").p_fg == pytest.approx(32 * 32 / (96 * 60))

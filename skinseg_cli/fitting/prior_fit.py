@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from skinseg_cli.colour.prior import BINS, Prior
+from skinseg_cli.records import BACKGROUND, DONT_CARE
 
 FOLDS = 5
 MIN_SKIN_RATE = 0.85  # the paper's rule for K
@@ -34,13 +35,13 @@ class Roc:
         return self.skin_rate >= MIN_SKIN_RATE and self.false_alarm < MAX_FALSE_ALARMS
 
 
-def count_colours(rgb: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
-    """The (2, 32, 32, 32) counts of a picture's skin (255) and background (0). Without a mask, all is background."""
+def count_colours(rgb: np.ndarray, label: np.ndarray | None) -> np.ndarray:
+    """The (2, 32, 32, 32) counts of a picture's skin and background. Without a label, all is background."""
     # One pass counts both classes: a pixel is two bytes, of one bit for its class and five each for R, G and B.
     packed = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR555)
     codes = packed.view(np.uint16)[..., 0]
-    codes |= np.uint16(1 << 15) if mask is None else (mask == 0) * np.uint16(1 << 15)
-    labelled = None if mask is None else (mask != 128).view(np.uint8)
+    codes |= np.uint16(1 << 15) if label is None else (label == BACKGROUND) * np.uint16(1 << 15)
+    labelled = None if label is None else (label != DONT_CARE).view(np.uint8)
     return cv2.calcHist([packed], [1, 0], labelled, [256, 256], [0, 256] * 2).reshape(2, BINS, BINS, BINS)
 
 
