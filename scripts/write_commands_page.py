@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from skinseg_cli.cli.main import skinseg
+from skinseg_cli.cli.commands import skinseg
 
 PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
 

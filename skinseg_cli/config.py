@@ -33,6 +33,15 @@ PACES = {
     "best": Pace("both", 432, 1, 0.0, 1.0),
 }
 
+# The keys that only some methods read, which a batch's fingerprints leave out under the others.
+_TRACKER_KEYS = {"init", "a_fg", "a_bg", "n", "rotation", "locus"}
+_NETWORK_KEYS = {"network", "guide_size"}
+_METHOD_KEYS = {
+    "guided": {*_TRACKER_KEYS, *Pace._fields, "motion", "colour_weight"},
+    "paper": {*_TRACKER_KEYS, *_NETWORK_KEYS, "prediction", "safeguards"},
+    "static": set(),
+}
+
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
     """Everything that decides the masks and metrics. `configs/default.yaml` explains each key."""
@@ -73,6 +82,16 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
         """The quality's preset, under whichever of its settings were given."""
         given = {key: getattr(self, key) for key in Pace._fields if getattr(self, key) is not None}
         return PACES[self.quality]._replace(**given)
+
+    def used_settings(self) -> dict[str, Any]:
+        """The settings that the method reads, with the presets filled in."""
+        unused = set().union(*_METHOD_KEYS.values()) - _METHOD_KEYS[self.method] | {"quality"}
+        if self.method == "paper" and self.init != "guide":
+            unused |= _NETWORK_KEYS
+        if self.method == "guided" and not self.init_mask:
+            unused.add("init")
+        settings = msgspec.structs.asdict(self) | self.pace._asdict() | {"locus": self.uses_locus}
+        return {key: value for key, value in settings.items() if key not in unused}
 
 
 def load_config(path: Path | None = None, **flags: Any) -> Config:

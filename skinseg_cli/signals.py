@@ -1,4 +1,7 @@
-"""Ctrl-C and SIGTERM as one exception, so that every `with` block cleans up on the way out."""
+"""Ctrl-C and SIGTERM as one exception, so that every `with` block cleans up on the way out.
+
+Only the command and its workers handle signals. In any other program `defer` and `resume` do nothing.
+"""
 
 import os
 import signal
@@ -6,7 +9,9 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+
+_received: int | None = None  # the first signal: a second must not cut the cleaning short
+_deferred = False
 
 
 class Stopped(BaseException):
@@ -18,48 +23,55 @@ class Stopped(BaseException):
 
 @contextmanager
 def stop_on_signals() -> Iterator[None]:
-    """Raise `Stopped` in the main thread, once: a second signal must not cut the cleaning short."""
-    received: list[int] = []
-
-    def stop(number: int, _: object) -> None:
-        received.append(number)
-        if len(received) == 1:
-            raise Stopped(number)
-
-    def try_again(ignored: Any) -> None:
-        """Python drops an exception that lands in a destructor or in a callback from C."""
-        if isinstance(ignored.exc_value, Stopped):
-            threading.Timer(0.01, os.kill, (os.getpid(), ignored.exc_value.number)).start()
-            received.clear()
-        elif not received:
-            sys.__unraisablehook__(ignored)
-
-    sys.unraisablehook = try_again
-    signal.signal(signal.SIGINT, stop)
-    signal.signal(signal.SIGTERM, stop)
+    """Raise `Stopped` in the main thread, once. Afterwards signals are ignored, as the process is ending anyway."""
+    global _deferred
+    numbers = [signal.SIGINT, signal.SIGTERM]
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-        signal.signal(signal.SIGHUP, stop)
+        numbers.append(signal.SIGHUP)
     try:
+        sys.unraisablehook = _send_again
+        for number in numbers:
+            signal.signal(number, _stop)
         yield
     except Exception as error:
-        if received:  # an interrupted import, say, reports an error of its own instead
-            raise Stopped(received[0]) from error
+        if _received and not _deferred:  # an interrupted import, say, reports an error of its own instead
+            raise Stopped(_received) from error
         raise
     finally:
-        received.append(0)  # from here the process is ending anyway
+        _deferred = True
+        for number in numbers:  # on its way out, Python would put back the default, which kills
+            signal.signal(number, signal.SIG_IGN)
 
 
-@contextmanager
-def children_deaf_to_ctrl_c() -> Iterator[None]:
-    """A terminal signals the whole group, and a worker that is still starting would answer with a traceback."""
-    if sys.platform == "win32":
-        yield
-        return
-    from multiprocessing import resource_tracker
+def defer() -> None:
+    """Outputs are about to be replaced, which an interruption would deny. From here a signal waits for `resume`."""
+    global _deferred
+    if not _deferred:
+        resume()  # in case a library swallowed the exception
+        _deferred = True
 
-    resource_tracker.ensure_running()  # the first spawn would do this, and unblock the signal as it did so
-    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+
+def resume() -> None:
+    """More work is about to begin, so a signal that has been waiting takes effect."""
+    global _deferred
+    _deferred = False
+    if _received:
+        raise Stopped(_received)
+
+
+def _stop(number: int, _: object) -> None:
+    global _received
+    if not _received:
+        _received = number
+        if not _deferred:
+            raise Stopped(number)
+
+
+def _send_again(ignored: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that lands in a destructor or in a callback from C."""
+    global _received
+    if isinstance(ignored.exc_value, Stopped):
+        threading.Timer(0.01, os.kill, (os.getpid(), ignored.exc_value.number)).start()
+        _received = None
+    elif not _received:
+        sys.__unraisablehook__(ignored)

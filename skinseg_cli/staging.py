@@ -2,14 +2,18 @@
 
 import os
 import shutil
-import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
+from filelock import BaseFileLock, FileLock
+
+from skinseg_cli import signals
 from skinseg_cli.files import naming_errors
+
+_LOCK_TAKEN = "locked"  # an empty file, made once a run holds its folder's lock
 
 
 @contextmanager
@@ -17,14 +21,16 @@ def staged(path: Path) -> Iterator[Path]:
     """Yield a hidden place to write, which becomes `path` if the block succeeds."""
     with staging_dir(path) as folder, naming_errors(path):
         yield folder / path.name
+        signals.defer()
         (folder / path.name).replace(path)
 
 
 @contextmanager
 def staging_dir(path: Path) -> Iterator[Path]:
     """Yield an empty hidden folder beside `path`. It goes afterwards, with any folders made for it that stay empty."""
+    signals.resume()
     clear_abandoned(path)
-    own = _staging_root(path) / os.urandom(6).hex()
+    own = _all_runs(path) / os.urandom(6).hex()
     missing = [folder for folder in own.parents if not os.path.lexists(folder)]
 
     def clean() -> None:
@@ -38,7 +44,9 @@ def staging_dir(path: Path) -> Iterator[Path]:
         with ExitStack() as held:
             with naming_errors(path):
                 _make_folder(own / "new")
-                _lock(held.enter_context((own / "lock").open("ab")))
+            with suppress(OSError):  # some network drives have no locks: there, no other run will ever clear it
+                held.enter_context(_lock(own))
+                (own / _LOCK_TAKEN).touch()
             yield own / "new"
     finally:
         try:
@@ -49,14 +57,14 @@ def staging_dir(path: Path) -> Iterator[Path]:
 
 
 def clear_abandoned(path: Path) -> None:
-    """Remove what killed runs left half written for `path`. A live run's folder is locked, and stays."""
+    """Remove what killed runs left half written for `path`: the folders whose lock was taken, and is now free."""
+    for mark in list(_all_runs(path).glob(f"*/{_LOCK_TAKEN}")):
+        with suppress(OSError):
+            with _lock(mark.parent):
+                pass
+            shutil.rmtree(mark.parent)
     with suppress(OSError):
-        for folder in list(_staging_root(path).iterdir()):
-            with (folder / "lock").open("ab") as lock:
-                abandoned = _lock(lock)
-            if abandoned:
-                shutil.rmtree(folder)
-        _staging_root(path).rmdir()
+        _all_runs(path).rmdir()
 
 
 class Move(NamedTuple):
@@ -69,6 +77,7 @@ class Move(NamedTuple):
 
 def move_together(moves: Sequence[Move]) -> None:
     """Make every move, in order, or else undo those already made."""
+    signals.defer()
     try:
         for source, target, names in moves:
             for name in names:
@@ -83,7 +92,8 @@ def move_together(moves: Sequence[Move]) -> None:
         raise
 
 
-def _staging_root(path: Path) -> Path:
+def _all_runs(path: Path) -> Path:
+    """The folder that holds each run's own."""
     return path.parent / f".skinseg-{zlib.crc32(os.fsencode(path.name)):08x}.part"
 
 
@@ -94,13 +104,6 @@ def _make_folder(folder: Path) -> None:
         folder.mkdir(parents=True)
 
 
-def _lock(file: IO[bytes]) -> bool:
-    """False if another process holds the file. The system lets go of a lock however its holder ends."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            return not isinstance(error, BlockingIOError)  # some network drives have no locks
-    return True
+def _lock(folder: Path) -> BaseFileLock:
+    """Entering it raises OSError unless the system grants a lock, which it frees however its holder ends."""
+    return FileLock(folder / "lock", blocking=False, fallback_to_soft=False)

@@ -1,10 +1,10 @@
-"""Jobs on a Dask cluster whose machines see the same files at the same paths."""
+"""Tasks on a Dask cluster whose machines see the same files at the same paths."""
 
 import io
-import logging
 import pickle
 import time
-from collections.abc import Callable, Generator
+from collections import deque
+from collections.abc import Callable, Collection, Generator, Iterator
 from concurrent.futures import CancelledError
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -13,7 +13,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from skinseg_cli import cores
-from skinseg_cli.batch.workers import Job, Result, attempt, failure
+from skinseg_cli.batch.attempt import Result, Task, attempt
 from skinseg_cli.config import Config
 from skinseg_cli.engine.settings import named_files
 from skinseg_cli.errors import SkinsegError, UsageError
@@ -23,47 +23,63 @@ _NO_WORKERS_SECONDS = 120
 
 
 def run_on_cluster(
-    function: Callable[[Job], Result], jobs: list[Job], address: str
-) -> Generator[tuple[Job, Result | SkinsegError], None, None]:
-    """Dask gives a lost worker's job to another."""
-    with _connect(address) as client:
-        finished: SimpleQueue[Any] = SimpleQueue()
-        pending = {client.submit(_run, _pack(function, job), pure=False): job for job in jobs}
-        for future in pending:
-            future.add_done_callback(finished.put)
-        staffed = time.monotonic()
-        while pending:
-            try:
-                future = finished.get(timeout=1)
-            except Empty:
-                if _has_workers(client, address):
-                    staffed = time.monotonic()
-                elif time.monotonic() - staffed > _NO_WORKERS_SECONDS:
-                    raise SkinsegError(f"{address}: no workers for {_NO_WORKERS_SECONDS} seconds") from None
-                continue
-            job = pending.pop(future)
-            try:
-                answer = pickle.loads(future.result(timeout=_NO_WORKERS_SECONDS))
-            except CancelledError:
-                answer = failure(job, f"the scheduler at {address} was lost, or cancelled it")
-            except Exception as error:
-                answer = failure(job, f"the cluster could not run it ({type(error).__name__}: {error})")
-            future.release()  # or Dask would run the job again if its worker were lost
-            yield job, answer
+    function: Callable[[Task], Result], tasks: list[Task], address: str
+) -> Generator[tuple[Task, Result | SkinsegError], None, None]:
+    """Dask gives a lost worker's tasks to another, and gives up on any that has been on several lost workers.
 
-
-def _connect(address: str) -> Any:
+    That includes tasks that only waited beside one that kills its worker, so each is tried once more, alone.
+    """
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker  # an optional dependency
     except ImportError as error:
         raise UsageError("--scheduler needs Dask: pip install 'skinseg-cli[cluster]'") from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its failures reach us as exceptions too
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except OSError as error:
         raise SkinsegError(f"{address}: no Dask scheduler answered in {_CONNECT_SECONDS} seconds") from error
     except ValueError as error:
         raise UsageError(f"{address}: not a scheduler's address, such as tcp://host:8786") from error
+
+    with client:
+        rounds = deque([tasks])
+        while rounds:
+            together = rounds.popleft()
+            futures = {client.submit(_run, _pack(function, task), pure=False): task for task in together}
+            for future in _as_finished(futures, client, address):
+                task = futures[future]
+                try:
+                    answer = pickle.loads(future.result(timeout=_NO_WORKERS_SECONDS))
+                except KilledWorker:
+                    if len(together) > 1:
+                        rounds.append([task])
+                        continue
+                    answer = SkinsegError(f"{task}: every worker that was given it died")
+                except CancelledError:
+                    answer = SkinsegError(f"{task}: the scheduler at {address} was lost, or cancelled it")
+                except Exception as error:
+                    answer = SkinsegError(f"{task}: the cluster could not run it ({type(error).__name__}: {error})")
+                finally:
+                    future.release()  # or Dask would run the task again if its worker were lost
+                yield task, answer
+
+
+def _as_finished(futures: Collection[Any], client: Any, address: str) -> Iterator[Any]:
+    """Unlike Dask's `as_completed`, this does not wait for ever on a cluster without workers."""
+    finished: SimpleQueue[Any] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    left, last_had_workers = len(futures), time.monotonic()
+    while left:
+        try:
+            future = finished.get(timeout=1)
+        except Empty:
+            if _has_workers(client, address):
+                last_had_workers = time.monotonic()
+            elif time.monotonic() - last_had_workers > _NO_WORKERS_SECONDS:
+                raise SkinsegError(f"{address}: no workers for {_NO_WORKERS_SECONDS} seconds") from None
+        else:
+            left, last_had_workers = left - 1, time.monotonic()
+            yield future
 
 
 def _has_workers(client: Any, address: str) -> bool:
@@ -74,7 +90,7 @@ def _has_workers(client: Any, address: str) -> bool:
 
 
 class _AbsolutePaths(pickle.Pickler):
-    """A worker has its own working directory, so every path in a job leaves here as an absolute one."""
+    """A worker has its own working directory, so every path in a task leaves here as an absolute one."""
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Path):
@@ -88,13 +104,12 @@ def _config(settings: dict[str, Any]) -> Config:
     return Config(**settings)
 
 
-def _pack(function: Callable[[Job], Result], job: Job) -> bytes:
+def _pack(function: Callable[[Task], Result], task: Task) -> bytes:
     packed = io.BytesIO()
-    _AbsolutePaths(packed).dump((function, job))
+    _AbsolutePaths(packed).dump((function, task))
     return packed.getvalue()
 
 
 def _run(packed: bytes) -> bytes:
-    cores.forgo_thread_pools()
-    cores.set_share(1)  # Dask gives a worker as many jobs as it has cores
-    return pickle.dumps(attempt(*pickle.loads(packed)))
+    with cores.limited_to(1):  # Dask gives a worker as many tasks as it has cores
+        return pickle.dumps(attempt(*pickle.loads(packed)))

@@ -1,54 +1,84 @@
-"""The tag by which a batch knows its own finished outputs: a digest of the source's bytes and of the settings.
+"""The tag by which a batch knows its finished outputs: a digest of what decides each of them, and of nothing else.
 
-No path and no date goes into it, so sources, priors and outputs can all be moved or copied.
+Files count by their bytes, never by their paths or dates, so sources, models and outputs can all be moved or copied.
 """
 
-import dataclasses
 import hashlib
+import re
 from collections.abc import Iterable
+from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.listing import source_files
+from skinseg_cli.colour.prior import BUNDLED, load_prior
+from skinseg_cli.config import Config
 from skinseg_cli.engine.settings import named_files
 from skinseg_cli.files import naming_errors
+from skinseg_cli.guide.weights import bundled_files
+from skinseg_cli.measures.confidence import MODELS_FILE
 from skinseg_cli.media.sequence import is_sequence, sequence_files
+from skinseg_cli.media.source import Source
 from skinseg_cli.outputs.catalogue import Output
+from skinseg_cli.records import WHOLE_MASK
 
-MAKER = "skinseg"  # how the tag in every one of our outputs begins
-_FORMAT = 1
+# Raise this in any release whose code, defaults or presets give other outputs for the same input.
+ALGORITHM_VERSION = 2
+PLAIN_TAG = "skinseg"  # of an output that is not part of a batch
+ANY_TAG = re.compile(rf"{PLAIN_TAG}( \d+ [0-9a-f]{{32}})?")
 
 
 def fingerprints(job: Job) -> dict[Output, str]:
-    """A tag for each of the job's outputs, from just the settings that bear on it."""
-    source, config = job.source, job.config
-    settings = msgspec.structs.asdict(config) | {key: digest([path]) for key, path in named_files(config).items()}
-    settings |= dataclasses.asdict(job.options)
-    span = [repr(value) for value in (source.title, source.rate, source.start, source.end, source.partial)]
-    numbers = [number for number, _ in sequence_files(source.path)] if is_sequence(source.path) else None
-    shared = [digest(source_files(source)), numbers, span, list(config.pace)]
+    """A tag for each of the job's outputs."""
+    source = _source(job.source)
+    settings = _settings(job.config) | _changed(asdict(job.options), asdict(WHOLE_MASK))
     tags = {}
     for output in job.outputs:
         own = {key: value for key, value in settings.items() if key not in output.ignores}
-        content = msgspec.json.encode([output.name, own, shared])
-        tags[output] = f"{MAKER} {_FORMAT} {hashlib.sha256(content).hexdigest()[:32]}"
+        content = msgspec.json.encode([output.name, source, own], enc_hook=file_digest, order="deterministic")
+        tags[output] = f"{PLAIN_TAG} {ALGORITHM_VERSION} {hashlib.sha256(content).hexdigest()[:32]}"
     return tags
 
 
-def digest(paths: Iterable[Path]) -> str:
+def _source(source: Source) -> list[Any]:
+    numbers = [number for number, _ in sequence_files(source.path)] if is_sequence(source.path) else None
+    span = [repr(value) for value in (source.title, source.rate, source.start or None, source.end, source.partial)]
+    return [_digest(source_files(source)), numbers, span]
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    """The method, the files that it reads, and its other settings where they are not the defaults."""
+    used = config.used_settings()
+    settings = _changed(used, Config(method=config.method).used_settings()) | {"method": config.method}
+    if settings.get("K") == load_prior(config.prior).K:
+        del settings["K"]
+    files = {"prior": [BUNDLED], "confidence_model": [MODELS_FILE]}
+    if "network" in used:
+        files["network"] = bundled_files(used["network"])
+    return settings | files | {key: [path] for key, path in named_files(config).items() if key in used}
+
+
+def _changed(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """Leaving out the defaults lets a release add a setting without disowning every finished output."""
+    return {key: value for key, value in values.items() if key not in defaults or value != defaults[key]}
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    return hashlib.sha256("".join(map(file_digest, paths)).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
     """Of every byte: a sample would take a disc for its second rip with one sector mended."""
-    whole = hashlib.sha256()
-    for path in paths:
-        with naming_errors(path):
-            status = path.stat()
-            whole.update(_file_digest(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)))
-    return whole.hexdigest()
+    with naming_errors(path):
+        status = path.stat()
+        return _read_digest(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-@lru_cache(maxsize=256)  # a disc is read once for all its titles
-def _file_digest(path: Path, version: tuple[int, ...]) -> bytes:
+@lru_cache(maxsize=256)  # a disc is read once for all its titles, and a model once for all the videos
+def _read_digest(path: Path, version: tuple[int, ...]) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -1,5 +1,7 @@
 """One video's work, and what came of it."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -8,6 +10,9 @@ from skinseg_cli.config import Config
 from skinseg_cli.media.source import Source
 from skinseg_cli.outputs.catalogue import Output
 from skinseg_cli.records import WHOLE_MASK, MaskOptions
+
+# Given the number of frames expected, this yields a function to call with each number done.
+Progress = Callable[[int | None], AbstractContextManager[Callable[[int], object]]]
 
 
 @dataclass(frozen=True, slots=True)

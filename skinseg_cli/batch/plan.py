@@ -97,7 +97,7 @@ def _batch(inputs: list[Path], folders: dict[Output, Path], template: Job, mask_
     discovery = Discovery()
     for path in dict.fromkeys(inputs):
         discovery.add(path)
-    plan = Plan([], True, discovery.failures, discovery.notes())
+    plan = Plan([], True, discovery.failures)
     for path, name in discovery.found:
         try:
             sources = _sources(replace(template.source, path=path))
@@ -109,6 +109,7 @@ def _batch(inputs: list[Path], folders: dict[Output, Path], template: Job, mask_
                 output: top / name_in_folder(source, name, output, mask_format) for output, top in folders.items()
             }
             plan.jobs.append(replace(template, source=source, outputs=outputs))
+    plan.notes = discovery.notes(path for job in plan.jobs for path in job.outputs.values())
     if not plan.jobs and not plan.failures:
         raise SkinsegError("; ".join([f"{', '.join(map(str, inputs))}: no videos found", *plan.notes]))
     return plan

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.listing import output_files
-from skinseg_cli.batch.receipts import is_ours, needs_receipt, receipt_for, receipt_path
+from skinseg_cli.batch.receipts import is_incomplete, is_ours, needs_receipt, receipt_path, write_receipt
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import check_outputs, naming_errors
 from skinseg_cli.outputs.catalogue import Output
@@ -27,27 +27,29 @@ def published(job: Job, tags: dict[Output, str]) -> Iterator[dict[Output, Path]]
                 real = job.outputs[output]
                 message = message.replace(f"{draft.parent}{os.sep}", str(real).removesuffix(real.name))
             raise type(error)(message) from error
-        move_together([move for output, draft in drafts.items() for move in _moves(job, output, draft, tags[output])])
+        moves = [_moves(job, drafts[output], path, tags[output]) for output, path in job.outputs.items()]
+        move_together([move for pair in moves for move in pair])
 
 
-def _moves(job: Job, output: Output, draft: Path, tag: str) -> list[Move]:
+def _moves(job: Job, draft: Path, path: Path, tag: str) -> tuple[Move, Move]:
     """What is replaced goes aside first, so that it can be put back, and so that old and new are never mixed."""
-    path, aside = job.outputs[output], draft.parent.with_name("old")
+    aside = draft.parent.with_name("old")
     with naming_errors(path):
         written = sorted(file.name for file in draft.parent.iterdir())
-        replaced = _replaced(job, path, set(written))
-        check_outputs(replaced, force=job.force)  # something may have appeared since the run began
-        aside.mkdir()
+        replaced = [file for name in written if os.path.lexists(file := path.with_name(name))]
+        # Again, as something may have appeared since the run began.
+        check_outputs(replaced, force=job.force or is_incomplete(path, tag))
+        replaced += _surplus_frames(job, path, set(written))
         if job.resumable and needs_receipt(path):
-            receipt_path(draft).write_bytes(receipt_for(draft.parent, written, tag))
+            write_receipt(draft, written, tag)
             written.insert(0, receipt_path(path).name)
             replaced += output_files(receipt_path(path))
-    return [Move(path.parent, aside, [file.name for file in replaced]), Move(draft.parent, path.parent, written)]
+        aside.mkdir()
+    return Move(path.parent, aside, [file.name for file in replaced]), Move(draft.parent, path.parent, written)
 
 
-def _replaced(job: Job, path: Path, names: set[str]) -> list[Path]:
-    """A sequence also loses the frames of a longer, earlier one of ours, unless only a part is being redone."""
-    if job.resumable:
-        return output_files(path)
-    whole = job.force and job.source.start is None and job.source.end is None
-    return [file for file in output_files(path) if file.name in names or (whole and is_ours(file))]
+def _surplus_frames(job: Job, path: Path, written: set[str]) -> list[Path]:
+    """Forcing a whole sequence removes what is left of a longer one that we wrote. Nothing else is ever removed."""
+    if not job.force or job.source.start is not None or job.source.end is not None:
+        return []
+    return [file for file in output_files(path) if file.name not in written and is_ours(file)]

@@ -1,19 +1,21 @@
 """Reading an output's tag. A video holds its own; a table or a set of pictures has a hidden receipt beside it."""
 
+import json  # unlike msgspec's, it can hold a file name that is not UTF-8
+import os
 import zlib
 from pathlib import Path
 
 import msgspec
 
-from skinseg_cli.batch.fingerprint import MAKER, digest
-from skinseg_cli.batch.listing import output_files
+from skinseg_cli.batch.fingerprint import ANY_TAG, file_digest
 from skinseg_cli.media.read.maker_tag import read_tag
 
 
 class Receipt(msgspec.Struct):
-    tag: str  # with the format's version
-    files: int
-    digest: str
+    """It answers only for the files that its run wrote, whatever else lies under a sequence's name."""
+
+    tag: str
+    digests: dict[str, str]  # by the file's name
 
 
 def needs_receipt(output: Path) -> bool:
@@ -21,34 +23,37 @@ def needs_receipt(output: Path) -> bool:
 
 
 def receipt_path(output: Path) -> Path:
-    return output.with_name(f".skinseg-{zlib.crc32(bytes(Path(output.name))):08x}.json")
+    return output.with_name(f".skinseg-{zlib.crc32(os.fsencode(output.name)):08x}.json")
 
 
-def receipt_for(folder: Path, names: list[str], tag: str) -> bytes:
-    return msgspec.json.encode(Receipt(tag, len(names), digest(folder / name for name in sorted(names))))
+def write_receipt(output: Path, names: list[str], tag: str) -> None:
+    receipt = Receipt(tag, {name: file_digest(output.with_name(name)) for name in names})
+    receipt_path(output).write_text(json.dumps(msgspec.to_builtins(receipt)), encoding="ascii")
 
 
 def is_ours(path: Path) -> bool:
-    """Whether any run of ours wrote this file."""
-    return (read_tag(path) or "").split(" ")[0] == MAKER
+    """Whether any run of ours wrote this video or picture."""
+    return ANY_TAG.fullmatch(read_tag(path) or "") is not None
 
 
 def is_finished(output: Path, tag: str) -> bool:
-    if not needs_receipt(output):
-        return read_tag(output) == tag
-    receipt = _read_receipt(output, tag)
-    return receipt is not None and receipt.digest == digest(sorted(output_files(output), key=str))
+    return _missing_files(output, tag) == 0 if needs_receipt(output) else read_tag(output) == tag
 
 
 def is_incomplete(output: Path, tag: str) -> bool:
     """Whether this is the right sequence with pictures missing, as a kill among its many renames leaves it."""
-    receipt = _read_receipt(output, tag)
-    return receipt is not None and len(output_files(output)) < receipt.files
+    return bool(_missing_files(output, tag))
 
 
-def _read_receipt(output: Path, tag: str) -> Receipt | None:
+def _missing_files(output: Path, tag: str) -> int | None:
+    """How many of the receipt's files are gone. None without a receipt for this tag, or if a file was changed."""
     try:
-        receipt = msgspec.json.decode(receipt_path(output).read_bytes(), type=Receipt)
-    except (OSError, msgspec.DecodeError):
+        receipt = msgspec.convert(json.loads(receipt_path(output).read_bytes()), Receipt)
+    except (OSError, ValueError):
         return None
-    return receipt if receipt.tag == tag else None
+    if receipt.tag != tag:
+        return None
+    present = [name for name in receipt.digests if os.path.lexists(output.parent / name)]
+    if any(file_digest(output.parent / name) != receipt.digests[name] for name in present):
+        return None
+    return len(receipt.digests) - len(present)

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
-from skinseg_cli.batch.job import Job, Outcome, Status
+from skinseg_cli.batch.job import Job, Outcome, Progress, Status
 from skinseg_cli.batch.publish import published
 from skinseg_cli.engine.pipeline import Pipeline, Segmented
 from skinseg_cli.engine.prefetch import Prefetcher
@@ -13,9 +13,6 @@ from skinseg_cli.files import naming_errors
 from skinseg_cli.measures.frame_metrics import MeasuredFrame, Measurer
 from skinseg_cli.outputs.catalogue import Output
 from skinseg_cli.outputs.sink import Draft, Sink, open_sink
-
-# Given the number of frames expected, this yields a function to call with each number done.
-Progress = Callable[[int | None], AbstractContextManager[Callable[[int], object]]]
 
 _KEYS_LISTED = 200
 

@@ -1,29 +1,21 @@
 """Doing what is left of a job."""
 
-from __future__ import annotations
-
-import csv
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from skinseg_cli.batch.fingerprint import MAKER, fingerprints
-from skinseg_cli.batch.job import Job, Outcome, Status
+from skinseg_cli.batch.fingerprint import PLAIN_TAG, fingerprints
+from skinseg_cli.batch.job import Job, Outcome, Progress, Status
 from skinseg_cli.batch.listing import output_files, source_files
 from skinseg_cli.batch.receipts import is_finished, is_incomplete
+from skinseg_cli.batch.recount import recount
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import naming_errors
-from skinseg_cli.media.read.reader import open_video
-from skinseg_cli.media.source import Source
-from skinseg_cli.outputs.catalogue import MASKS, METRICS, Output
+from skinseg_cli.outputs.catalogue import Output
 from skinseg_cli.staging import clear_abandoned
 
-if TYPE_CHECKING:
-    from skinseg_cli.batch.render import Progress
 
-
-def complete(job: Job, *, dry_run: bool = False, recount: bool = False, progress: Progress | None = None) -> Outcome:
-    """Write the outputs that are not yet finished. `recount` reads the counts back from those that all are."""
-    tags, left = dict.fromkeys(job.outputs, MAKER), job
+def complete(job: Job, *, dry_run: bool = False, count: bool = False, progress: Progress | None = None) -> Outcome:
+    """Write the outputs that are not yet finished. If all are, `count` has their frames counted."""
+    tags, left = dict.fromkeys(job.outputs, PLAIN_TAG), job
     begun = any(map(output_files, job.outputs.values()))
     if job.resumable and (begun or not dry_run):  # a fingerprint costs a reading of the whole source
         tags = fingerprints(job)
@@ -36,39 +28,24 @@ def complete(job: Job, *, dry_run: bool = False, recount: bool = False, progress
     for path in job.outputs.values():
         clear_abandoned(path)
     if not left.outputs:
-        return _recount(job) if recount else Outcome(Status.SKIPPED)
-    from skinseg_cli.batch.render import render  # only now are the methods needed
+        return recount(job) if count else Outcome(Status.SKIPPED)
+    # Imported late, so that neither a batch's own process nor a finished job loads Numba and the methods.
+    from skinseg_cli.batch.render import render
 
     return render(left, tags, progress)
 
 
 def _unfinished(job: Job, tags: dict[Output, str]) -> Job:
-    outputs, force = {}, job.force
     # What was finished without --partial came from a whole source, to which that option makes no difference.
     whole = fingerprints(replace(job, source=replace(job.source, partial=False))) if job.source.partial else tags
+    outputs = {}
     for output, path in job.outputs.items():
         if output_files(path):
             if any(is_finished(path, tag) for tag in {tags[output], whole[output]}):
                 continue
             if not job.force and not is_incomplete(path, tags[output]):
-                raise SkinsegError(f"{path}: exists, but is not from {job} with these settings; --force replaces it")
-            force = True
+                raise SkinsegError(
+                    f"{path}: exists, but is not from {job} with these settings and this version; --force replaces it"
+                )
         outputs[output] = path
-    return replace(job, outputs=outputs, force=force)
-
-
-def _recount(job: Job) -> Outcome:
-    frames = without_skin = 0
-    if path := job.outputs.get(METRICS):
-        with naming_errors(path), path.open(encoding="ascii", newline="") as file:
-            for row in csv.DictReader(file):
-                frames += 1
-                without_skin += not row["bbox_w"]
-    elif path := job.outputs.get(MASKS):
-        with open_video(Source(path)) as masks:
-            for frame in masks:
-                frames += 1
-                without_skin += int(frame.picture.planes[0][: masks.info.height, : masks.info.width].max() < 126)
-    else:
-        return Outcome(Status.SKIPPED)
-    return Outcome(Status.SKIPPED, frames, without_skin)
+    return replace(job, outputs=outputs)

@@ -1,53 +1,45 @@
-"""The `skinseg` command: its subcommands, and how errors and signals become exit statuses."""
+"""The `skinseg` process: its set-up, and how errors and signals become exit statuses."""
 
 import gc
+import os
 import signal
 import sys
-from importlib import import_module
 
-import click
-
-from skinseg_cli.cores import forgo_thread_pools
+from skinseg_cli.cli.streams import discard, prepare_streams
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.signals import Stopped, stop_on_signals
 
-COMMANDS = ("segment", "evaluate", "tune-alpha", "train-prior", "calibrate")
-
-
-class _Commands(click.Group):
-    """Finds each command in the module of the same name."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        name = cmd_name.replace("-", "_")
-        return getattr(import_module(f"skinseg_cli.cli.{name}"), name) if cmd_name in COMMANDS else None
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="skinseg-cli")
-def skinseg() -> None:
-    """Skin masks and per-frame metrics from video, while the light changes.
-
-    Exit status: 0 success, 1 an input or output failed, 2 bad usage or settings, 130 interrupted, 143 terminated.
-    """
-
 
 def main() -> None:
-    forgo_thread_pools()
-    gc.set_threshold(100_000)  # at the default, importing Numba sets off hundreds of fruitless collections
     try:
         with stop_on_signals():
-            skinseg(prog_name="skinseg")
+            _run()
     except SkinsegError as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        _exit(f"Error: {error}", 2 if isinstance(error, UsageError) else 1)
     except OSError as error:  # such as a name too long to look up, or a full disk under standard output
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(1)
+        discard(1)  # or Python would fail again as it flushed that
+        _exit(f"Error: {error}", 1)
     except Stopped as stop:
-        click.echo("Interrupted." if stop.number == signal.SIGINT else "Terminated.", err=True)
-        sys.exit(128 + stop.number)
+        _exit("Interrupted." if stop.number == signal.SIGINT else "Terminated.", 128 + stop.number)
     finally:
         gc.freeze()  # spares the interpreter a walk over every object on its way out
+
+
+def _run() -> None:
+    """Everything slow to import is imported from here on, where Ctrl-C no longer prints a traceback."""
+    prepare_streams()
+    gc.set_threshold(100_000)  # at the default, importing Numba sets off hundreds of fruitless collections
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")  # a cluster's failures reach us as exceptions too
+
+    from skinseg_cli.cli.arguments import expand_wildcards
+    from skinseg_cli.cli.commands import skinseg
+    from skinseg_cli.cores import tune_process
+
+    tune_process()
+    arguments = expand_wildcards(sys.argv[1:]) if os.name == "nt" else sys.argv[1:]
+    skinseg(arguments, prog_name="skinseg", windows_expand_args=False)
+
+
+def _exit(message: str, status: int) -> None:
+    print(message, file=sys.stderr)
+    sys.exit(status)

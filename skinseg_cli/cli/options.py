@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from skinseg_cli.cli.notices import compile_notice
+
 Command = Callable[..., Any]
 
 # Whether a file can be read or written is for the engine to say, in one message that names it.
@@ -24,7 +26,6 @@ _SETTINGS = {
     ),
     "init": ("--init", str, "guide|prior|MASK.png", "Where the tracker's first mask comes from.  [default: guide]"),
     "prior": ("--prior", PATH, "FILE.npz", "A colour prior from train-prior, in place of the bundled one."),
-    "calibration": ("--calibration", PATH, "FILE.yaml", "A person's skin, from calibrate, for cct_k and confidence."),
     "K": ("--K", float, None, "Threshold on the odds of skin; higher marks less.  [default: the prior's]"),
     "a_fg": ("--a-fg", float, None, "How fast the skin histogram adapts, 0 to 1.  [default: 0.8]"),
     "a_bg": ("--a-bg", float, None, "How fast the background histogram adapts, 0 to 1.  [default: 0.6]"),
@@ -33,14 +34,20 @@ _SETTINGS = {
 
 
 def config_options(command: Command) -> Command:
-    """Add -c and the settings' flags, and hand the command one checked `config`."""
+    """Add -c and the settings' flags, and hand the command one checked `config`.
+
+    An option of the command's own that is named as a setting goes into the config too.
+    """
 
     @functools.wraps(command)
     def with_config(config_file: Path | None, **arguments: Any) -> Any:
-        from skinseg_cli.cli.notices import compile_notice
+        from msgspec.structs import fields
+
+        from skinseg_cli.config import Config
         from skinseg_cli.engine.settings import checked_config
 
-        config = checked_config(config_file, **{key: arguments.pop(key) for key in _SETTINGS})
+        flags = {field.name: arguments.pop(field.name) for field in fields(Config) if field.name in arguments}
+        config = checked_config(config_file, **flags)
         with compile_notice(quiet=arguments.get("quiet", False)):
             return command(config=config, **arguments)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from skinseg_cli import signals
 from skinseg_cli.cli.options import PATH, Command, config_options, progress_bar, quiet_option, worker_options
 from skinseg_cli.errors import UsageError
 from skinseg_cli.outputs.catalogue import OUTPUTS
@@ -50,6 +51,9 @@ def _output_options(command: Command) -> Command:
 @click.option("--soft", is_flag=True, help="Write the probability as a matte, in place of the mask.")
 @click.option("--force", is_flag=True, help="Replace existing outputs; in a batch, only those that do not match.")
 @config_options
+@click.option(
+    "--calibration", type=PATH, metavar="FILE.yaml", help="A person's skin, from calibrate, for cct_k and confidence."
+)
 @click.option("--roi", metavar="X,Y,W,H", help="Confine masks and metrics to a rectangle, in pixels.")
 @click.option("--start", metavar="POSITION", help="The first frame: a number from 0, or a time such as 4.5s or 1:30.")
 @click.option("--end", metavar="POSITION", help="The first frame to leave out.")
@@ -82,10 +86,12 @@ def segment(inputs: tuple[Path, ...], config: Config, **options: Any) -> None:
     scheduler = None if dry_run else options["scheduler"]
     alone = len(plan.jobs) == 1 and not scheduler
     progress = partial(progress_bar, unit="frame", quiet=quiet) if alone else None
-    work = partial(complete, dry_run=dry_run, recount=options["as_json"], progress=progress)
+    work = partial(complete, dry_run=dry_run, count=options["as_json"], progress=progress)
     outcomes = run_jobs(work, plan.jobs, workers=options["jobs"], scheduler=scheduler)
     with closing(outcomes), progress_bar(len(plan.jobs), "video", quiet=quiet or alone) as advance:
-        for job, outcome in outcomes:
+        for done, (job, outcome) in enumerate(outcomes, 1):
+            if done == len(plan.jobs):
+                signals.defer()  # nothing is left to interrupt
             summary.add(job, outcome)
             advance(1)
     summary.finish()

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ import click
 from skinseg_cli.batch.job import Job, Outcome, Status
 from skinseg_cli.batch.plan import Plan
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.outputs.catalogue import Output
 
 _FORMAT = 1
 
@@ -25,7 +27,7 @@ class Summary:
         if isinstance(outcome, Outcome):
             self._note(*outcome.notes)
             if self._verbose and outcome.status is Status.WRITTEN:
-                _say(_timing(job, outcome))
+                _print_note(_timing(job, outcome))
 
     def finish(self) -> None:
         """Print the results in the order of the plan, and raise if anything failed."""
@@ -52,34 +54,36 @@ class Summary:
     def _note(self, *lines: str) -> None:
         if not self._quiet:
             for line in lines:
-                _say(line)
+                _print_note(line)
 
 
-def _say(text: str) -> None:
+def _print_note(text: str) -> None:
     click.echo(("\r\033[K" if sys.stderr.isatty() else "") + text, err=True)  # over any progress bar
 
 
-def _entry(path: str, title: int | None, outputs: dict[Any, Any], outcome: Outcome | SkinsegError) -> dict[str, Any]:
-    report = outcome if isinstance(outcome, Outcome) else None
-    frames, without_skin = (report.frames, report.frames_without_skin) if report else (None, None)
+def _entry(
+    path: str, title: int | None, outputs: dict[Output, Path], outcome: Outcome | SkinsegError
+) -> dict[str, Any]:
+    done = outcome if isinstance(outcome, Outcome) else None
+    frames, without_skin = (done.frames, done.frames_without_skin) if done else (None, None)
     return {
         "input": path,
         "title": title,
         "outputs": {output.name: str(file) for output, file in outputs.items()},
-        "status": report.status if report else "failed",
-        "error": None if report else str(outcome),
+        "status": done.status if done else "failed",
+        "error": None if done else str(outcome),
         "frames": frames,
         "no_skin_share": without_skin / frames if frames and without_skin is not None else None,
-        "notes": report.notes if report else [],
+        "notes": done.notes if done else [],
     }
 
 
-def _timing(job: Job, report: Outcome) -> str:
-    lines = [f"{job}: {report.frames} frames; CPU time by stage"]
-    for stage, seconds in report.cpu_seconds.items():
-        lines.append(f"  {stage:16}{seconds:8.2f} s{1000 * seconds / (report.frames or 1):9.3f} ms a frame")
+def _timing(job: Job, outcome: Outcome) -> str:
+    lines = [f"{job}: {outcome.frames} frames; CPU time by stage"]
+    for stage, seconds in outcome.cpu_seconds.items():
+        lines.append(f"  {stage:16}{seconds:8.2f} s{1000 * seconds / (outcome.frames or 1):9.3f} ms a frame")
     lines[-1] += "  (the codecs' and onnxruntime's own, in no stage above)"
-    if report.key_count:
-        more = " ..." if report.key_count > len(report.first_keys) else ""
-        lines.append(f"  {report.key_count} key frames: {' '.join(map(str, report.first_keys))}{more}")
+    if outcome.key_count:
+        more = " ..." if outcome.key_count > len(outcome.first_keys) else ""
+        lines.append(f"  {outcome.key_count} key frames: {' '.join(map(str, outcome.first_keys))}{more}")
     return "\n".join(lines)

@@ -37,7 +37,6 @@ def train_prior(
     Each DIR holds images/ and masks/, paired by name: white is skin, black is not, mid-grey is left out.
     """
     from skinseg_cli.colour.prior import save_prior
-    from skinseg_cli.cores import keep_freed_memory
     from skinseg_cli.fitting.output_checks import check_output_and_plot
     from skinseg_cli.fitting.prior_fit import MAX_FALSE_ALARMS, MIN_SKIN_RATE
     from skinseg_cli.fitting.train_prior import train_prior
@@ -46,7 +45,6 @@ def train_prior(
 
     pictures = find_training_pictures(folders, no_skin)
     check_output_and_plot(output, roc_path, force=force, inputs=(file for pair in pictures for file in pair if file))
-    keep_freed_memory()
     with ExitStack() as outputs, progress_bar(len(pictures), "picture", quiet=quiet) as advance:
         draft = outputs.enter_context(staged(output))  # the prior and its plot both appear, or neither
         prior, roc = train_prior(pictures, legend, advance)

@@ -33,7 +33,6 @@ class Pipeline:
     def __init__(
         self, source: Source, configs: Sequence[Config], threads: int = 0, options: MaskOptions = WHOLE_MASK
     ) -> None:
-        cores.keep_freed_memory()
         self.threads = threads or cores.share()
         with ExitStack() as stages:
             self.decoding = stages.enter_context(

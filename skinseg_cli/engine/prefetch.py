@@ -8,7 +8,7 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import Any, Generic, Self, TypeVar
 
-from skinseg_cli.cores import wait_for_a_core
+from skinseg_cli.cores import tune_thread
 
 Item = TypeVar("Item")
 
@@ -44,7 +44,7 @@ class Prefetcher(Generic[Item]):
 
     def _produce(self, items: Generator[Item, None, None]) -> None:
         try:
-            wait_for_a_core()
+            tune_thread()
             with closing(items):
                 for item in items:
                     self._items.put(item)

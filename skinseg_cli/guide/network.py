@@ -2,16 +2,15 @@
 
 import math
 from functools import cache
-from pathlib import Path
 
 import cv2
 import numpy as np
 import onnxruntime
 
+from skinseg_cli.guide.weights import bundled_files
 from skinseg_cli.pixels import halved, to_rgbx
 from skinseg_cli.records import Picture
 
-WEIGHTS = Path(__file__).parents[1] / "data"
 STRIDE = 4  # input pixels to a logit, each way
 SURE = 6.0  # logits are clipped here
 _SURE_SOMEWHERE, _SHORTFALL_WEIGHT = 4.5, 1.5
@@ -69,4 +68,4 @@ def _session(network: str, threads: int) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = min(threads, _MAX_THREADS)
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(WEIGHTS / f"guide-{network}.onnx", options, providers())
+    return onnxruntime.InferenceSession(bundled_files(network)[0], options, providers())

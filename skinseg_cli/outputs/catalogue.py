@@ -14,8 +14,10 @@ class Output(NamedTuple):
     help: str
     infix: str = ""  # in a folder, what follows the video's name
     suffix: str | None = None  # None for pictures, which can be written in several formats
-    ignores: tuple[str, ...] = ()  # the settings and mask options that cannot change it
+    ignores: tuple[str, ...] = ()  # the settings, mask options and files that its fingerprint leaves out
 
+
+_LIGHT = ("calibration", "confidence_model")  # which only cct_k and confidence read
 
 MASKS = Output(
     "masks",
@@ -23,7 +25,7 @@ MASKS = Output(
     flags=("-o", "--output"),
     metavar="OUT",
     help="The masks: .mp4, .mkv, .mov or name.%04d.png.",
-    ignores=("calibration",),
+    ignores=_LIGHT,
 )
 METRICS = Output(
     "metrics",
@@ -41,7 +43,7 @@ OVERLAY = Output(
     metavar="FILE.mp4",
     help="The video with its skin tinted and outlined.",
     infix=".overlay",
-    ignores=("soft", "calibration"),
+    ignores=("soft", *_LIGHT),
 )
 
 OUTPUTS = (MASKS, METRICS, OVERLAY)

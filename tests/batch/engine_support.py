@@ -5,10 +5,10 @@ import threading
 import time
 from pathlib import Path
 
+from skinseg_cli.batch.attempt import attempt
 from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.plan import make_plan
 from skinseg_cli.batch.resume import complete
-from skinseg_cli.batch.workers import attempt
 from skinseg_cli.config import Config
 from skinseg_cli.media.source import Source
 from skinseg_cli.outputs.catalogue import OUTPUTS

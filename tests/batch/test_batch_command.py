@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import numpy as np
 import psutil
 import pytest
-from conftest import COMMAND, ffmpeg, moving_patch, read_clip, skinseg, write_clip
+from conftest import COMMAND, ROOT, ffmpeg, moving_patch, read_clip, skinseg, write_clip
 
 from skinseg_cli.batch.workers import run_jobs
 from tests.batch.engine_support import STATIC, listing, outcomes, stamps, wait_until
@@ -102,17 +102,31 @@ def test_a_crash_or_a_bug_fails_one_job_and_workers_are_used_again():
     assert first == second != os.getpid()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_masks(shelf, tmp_path):
-    dask, address_file = (sys.executable, "-m", "dask"), tmp_path / "scheduler.json"
+def dask(stack, folder, *worker_options, workers=1, **environment):
+    """Start a cluster on this machine, and return its address and its workers' processes."""
+    program, address_file = (sys.executable, "-m", "dask"), folder / "scheduler.json"
     shared = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     shared += ("--scheduler-file", address_file)
-    elsewhere = {"cwd": shelf, "stderr": subprocess.DEVNULL, "env": os.environ | {"TMPDIR": str(tmp_path)}}
+    elsewhere = {"cwd": ROOT, "stderr": subprocess.DEVNULL, "env": os.environ | environment | {"TMPDIR": str(folder)}}
+    stack.enter_context(started(*program, "scheduler", "--port", 0, *shared, **elsewhere))
+    worker = (*program, "worker", "--nthreads", 1, *worker_options, *shared)
+    processes = [psutil.Process(stack.enter_context(started(*worker, **elsewhere)).pid) for _ in range(workers)]
+    wait_until(lambda: address_file.exists() and address_file.read_text().endswith("}"))
+    return json.loads(address_file.read_text())["address"], processes
+
+
+def test_a_task_that_kills_its_dask_worker_fails_none_that_waited_there(tmp_path):
+    fatal = "__import__('time').sleep(0.5) or __import__('os')._exit(3)"
     with ExitStack() as stack:
-        stack.enter_context(started(*dask, "scheduler", "--port", 0, *shared, **elsewhere))
-        worker = (*dask, "worker", "--nthreads", 1, "--no-nanny", *shared)
-        workers = [psutil.Process(stack.enter_context(started(*worker, **elsewhere)).pid) for _ in range(2)]
-        wait_until(lambda: address_file.exists() and address_file.read_text().endswith("}"))
-        address = json.loads(address_file.read_text())["address"]
+        address, _ = dask(stack, tmp_path, DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES="0")
+        answers = dict(run_jobs(eval, [fatal, "1 + 1", "2 + 2"], scheduler=address))
+    assert "every worker that was given it died" in str(answers.pop(fatal))
+    assert answers == {"1 + 1": 2, "2 + 2": 4}
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_masks(shelf, tmp_path):
+    with ExitStack() as stack:
+        address, workers = dask(stack, tmp_path, "--no-nanny", workers=2)
         command = (*COMMAND, "segment", shelf, "-o", "far", *STATIC, "--scheduler", address, "-q")
         batch = stack.enter_context(started(*command, cwd=tmp_path))
         wait_until(lambda: writer_of("b.mp4", workers)).kill()

@@ -4,8 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from conftest import moving_patch, skinseg, write_clip
+from conftest import ffmpeg, moving_patch, skinseg, write_clip
 
+from skinseg_cli.batch.discovery import Discovery
 from skinseg_cli.errors import SkinsegError, UsageError
 from tests.batch.engine_support import outcomes, plan
 
@@ -94,7 +95,36 @@ def test_our_own_outputs_are_not_inputs(tmp_path):
         for mask_format in ("mov", "png"):
             options = {"masks": clip.parent, "mask_format": mask_format}
             assert outcomes(clip.parent, **options) == [expected]
-    assert not plan(clip.parent, masks="out").notes
+    (note,) = plan(clip.parent, masks=clip.parent, mask_format="mov").notes
+    assert "single.mp4" in note
+    assert "a.mov" not in note
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".mov"])
+def test_a_video_that_only_inherited_our_tag_is_taken(tmp_path, suffix):
+    clip, ours = write_clip(tmp_path / "a.mkv", moving_patch(2)[0]), tmp_path / "edits" / f"ours{suffix}"
+    outcomes(clip, overlay=ours)
+    ffmpeg("-i", ours, "-vf", "hflip", ours.with_stem("flipped"))
+    ffmpeg("-i", ours, "-f", "lavfi", "-i", "sine=d=0.1", "-c:v", "copy", ours.with_stem("dubbed"))
+    ffmpeg("-i", ours, "-c", "copy", "-metadata", "comment=skinseg test clip", ours.with_stem("noted"))
+    assert [job.source.path.stem for job in plan(ours.parent, masks="out").jobs] == ["dubbed", "flipped", "noted"]
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        ("VIDEO_TS.IFO VTS_01_0.IFO", ["x/extra", "x/more/b"]),
+        ("VIDEO_TS.IFO VTS_01_0.IFO VTS_01_1.VOB trailer.vob", ["x", "x/extra", "x/more/b", "x/trailer"]),
+        ("video_ts/video_ts.ifo video_ts/inside.mp4", ["x", "x/extra", "x/more/b", "x/video_ts/inside"]),
+    ],
+)
+def test_a_discs_files_hide_no_video_beside_them(tmp_path, files, found):
+    for name in ["extra.mp4", "more/b.avi", *files.split()]:
+        (tmp_path / "discs" / "x" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "discs" / "x" / name).touch()
+    search = Discovery()
+    search.add(tmp_path / "discs")
+    assert sorted(name.as_posix() for _, name in search.found) == found
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Which outputs a second run keeps, refuses and replaces."""
 
+import os
 import shutil
 
 import pytest
@@ -98,7 +99,7 @@ def test_a_sequence_killed_among_its_renames_is_completed(shelf, out):
 @pytest.mark.parametrize("kind", ["masks", "metrics"])
 def test_a_skipped_video_can_still_be_summarised(shelf, out, kind):
     outcomes(shelf, **{kind: out})
-    reports = [complete(job, recount=True) for job in plan(shelf, **{kind: out}).jobs]
+    reports = [complete(job, count=True) for job in plan(shelf, **{kind: out}).jobs]
     assert [(r.status, r.frames, r.frames_without_skin) for r in reports] == [("skipped", 4, 0), ("skipped", 4, 1)]
 
 
@@ -122,3 +123,39 @@ def test_forcing_a_sequence_drops_our_stale_frames_but_nobody_elses(shelf, out):
     assert listing(out) == ["m.0.png", "m.1.png", "m.2.png", "m.3.png", "m.9.png"]
     outcomes(write_clip(shelf / "short.mp4", moving_patch(2)[0]), masks=pattern, force=True)
     assert listing(out) == ["m.0.png", "m.1.png", "m.9.png"]
+
+
+def test_redoing_part_of_a_batchs_sequence_touches_only_that_part(shelf, out):
+    options = {"masks": out, "mask_format": "png"}
+    outcomes(shelf / "a.y4m", **options)
+    (out / "a" / "matte.0100.png").write_text("mine")
+    assert outcomes(shelf / "a.y4m", **options) == ["skipped"]
+    before, part = stamps(out), {"span": {"start": 1, "end": 3}, "force": True}
+    assert outcomes(shelf / "a.y4m", **options, **part) == ["written"]
+    after = stamps(out)
+    assert before.keys() == after.keys()
+    changed = sorted(path.name for path in before if before[path] != after[path] and path.suffix == ".png")
+    assert changed == ["matte.0001.png", "matte.0002.png"]
+    assert outcomes(shelf / "a.y4m", **options, **part) == ["skipped"]
+
+
+def test_forcing_a_batchs_sequence_drops_our_surplus_frames_but_nobody_elses(shelf, out):
+    outcomes(shelf / "a.y4m", masks=out, mask_format="png")
+    (out / "a" / "matte.0100.png").write_text("mine")
+    write_clip(shelf / "a.y4m", moving_patch(2)[0], "-pix_fmt", "yuv420p")
+    assert outcomes(shelf / "a.y4m", masks=out, mask_format="png", force=True) == ["written"]
+    assert listing(out / "a")[1:] == ["matte.0000.png", "matte.0001.png", "matte.0100.png"]
+
+
+def test_completing_a_sequence_never_replaces_a_frame_that_was_painted(shelf, out):
+    outcomes(shelf / "a.y4m", masks=out, mask_format="png")
+    (out / "a" / "matte.0003.png").unlink()
+    painted = (out / "a" / "matte.0001.png").read_bytes() + b"and its tag kept"
+    (out / "a" / "matte.0001.png").write_bytes(painted)
+    assert "--force replaces it" in outcomes(shelf / "a.y4m", masks=out, mask_format="png")[0]
+    assert (out / "a" / "matte.0001.png").read_bytes() == painted
+
+
+def test_a_name_that_is_not_utf8_is_resumed(shelf, out):
+    clip = (shelf / "a.y4m").rename(shelf / os.fsdecode(b"caf\xe9.y4m"))
+    assert [outcomes(clip, metrics=out) for _ in range(2)] == [["written"], ["skipped"]]

@@ -69,6 +69,7 @@ def test_a_span_and_a_region_keep_the_sources_numbers_and_grid(clip, tmp_path):
         (("half.mp4",), 1, "half.mp4: "),
         (("in.mp4", "--roi", "90,0,10,10"), 2, "roi 90,0,10,10 is not a rectangle inside the 96x64 picture"),
         (("in.mp4", "--roi", "1,2,3"), 2, "--roi: '1,2,3' is not four"),
+        (("in.mp4", "--roi", "0,0,9,9", "--roi=9,9,9,9"), 2, "--roi is given more than once"),
         (("in.mp4", "--a-fg", "1.4"), 2, "a_fg is 1.4; expected 0 to 1"),
         (("in.mp4", "--init", "small.png"), 2, "the static method has no tracker"),
         (
@@ -84,8 +85,8 @@ def test_bad_input_gets_one_message_and_leaves_nothing(clip, tmp_path, arguments
     whole = (tmp_path / "half.mp4").read_bytes()
     (tmp_path / "half.mp4").write_bytes(whole[: len(whole) * 2 // 3])
     ffmpeg("-i", clip, "-s", "8x8", "-frames:v", 1, "-pix_fmt", "monob", tmp_path / "small.png")
-    outputs = ("-o", "new/m.mp4", "--metrics", "new/m.csv")
-    done = skinseg("segment", *STATIC, *arguments, *outputs, status=status, cwd=tmp_path)
+    method, outputs = () if "--method" in arguments else STATIC, ("-o", "new/m.mp4", "--metrics", "new/m.csv")
+    done = skinseg("segment", *method, *arguments, *outputs, status=status, cwd=tmp_path)
     (line,) = done.stderr.splitlines()
     assert message in line
     assert sorted(path.name for path in tmp_path.iterdir()) == ["half.mp4", "in.mp4", "small.png"]

@@ -105,10 +105,6 @@ def test_prores_has_the_sources_timecode_and_exact_rate(tmp_path, name):
         stream = container.streams.video[0]
         assert (stream.codec_context.name, stream.average_rate) == ("prores", NTSC)
         assert stream.metadata["timecode"] == "01:01:00;04"
-            "prores",
-            NTSC,
-            "01:01:00;04",
-        )
 
 
 @pytest.mark.parametrize(

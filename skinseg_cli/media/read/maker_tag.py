@@ -26,6 +26,10 @@ def _movie_tag(path: Path) -> str | None:
     if promised_size(path) > path.stat().st_size:
         return None
     with open_container(file_url(path), str(path)) as container:
+        streams = container.streams
+        encoders = (stream.metadata.get("encoder") or stream.metadata.get("ENCODER", "") for stream in streams)
+        if streams.audio or any(name.startswith("Lavc") for name in encoders):
+            return None  # an edit by ffmpeg inherits the tag, but ours have no sound and do not name their encoder
         return container.metadata.get("comment") or container.metadata.get("COMMENT")
 
 

@@ -1,4 +1,8 @@
 import errno
+import fcntl
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -69,3 +73,46 @@ def test_an_interruption_after_any_rename_puts_everything_back(tmp_path_factory,
         with pytest.raises(KeyboardInterrupt):
             move_together([Move(root / "out", root / "aside", "12"), Move(root / "new", root / "out", "123")])
     assert {name: (root / name).read_text() for name in listing(root)} == before
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+@pytest.mark.parametrize("lacking", [{"first"}, {"second"}, {"first", "second"}])
+def test_without_locks_a_second_run_leaves_the_firsts_draft(tmp_path, monkeypatch, number, lacking):
+    flock, path = fcntl.flock, tmp_path / "out.txt"
+
+    def refuse(*_):
+        raise OSError(number, "no locks here")
+
+    monkeypatch.setattr(fcntl, "flock", refuse if "first" in lacking else flock)
+    with staged(path) as first:
+        first.write_text("first")
+        monkeypatch.setattr(fcntl, "flock", refuse if "second" in lacking else flock)
+        with staged(path) as second:
+            second.write_text("second")
+        monkeypatch.undo()
+    assert listing(tmp_path) == ["out.txt"]
+    assert path.read_text() == "first"
+
+
+def test_a_killed_runs_draft_is_cleared(tmp_path):
+    script = """
+import os, pathlib, skinseg_cli.staging
+with skinseg_cli.staging.staged(pathlib.Path("out.txt")) as draft:
+    draft.touch()
+    os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert any(name.endswith("/out.txt") for name in listing(tmp_path))
+    clear_abandoned(tmp_path / "out.txt")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_signal_during_the_cleaning_leaves_no_draft(tmp_path, monkeypatch):
+    def interrupted_once(*_, **__):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(shutil, "rmtree", interrupted_once)
+    with pytest.raises(KeyboardInterrupt), staged(tmp_path / "done.txt") as draft:
+        draft.write_text("whole")
+    assert [path.name for path in tmp_path.iterdir()] == ["done.txt"]
