@@ -116,3 +116,21 @@ def test_a_signal_during_the_cleaning_leaves_no_draft(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt), staged(tmp_path / "done.txt") as draft:
         draft.write_text("whole")
     assert [path.name for path in tmp_path.iterdir()] == ["done.txt"]
+
+
+def test_a_signal_after_one_output_waits_until_another_is_begun(tmp_path):
+    script = """
+import pathlib, signal
+from skinseg_cli.signals import stop_on_signals
+from skinseg_cli.staging import staged
+with stop_on_signals():
+    for name in ("first", "second"):
+        with staged(pathlib.Path(name)) as draft:
+            draft.touch()
+        signal.raise_signal(signal.SIGINT)
+        print("went on after", name)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "went on after first\n"
+    assert "Stopped" in done.stderr
+    assert listing(tmp_path) == ["first"]

@@ -91,3 +91,11 @@ def test_a_new_key_counts_only_away_from_its_default(monkeypatch):
     monkeypatch.setitem(globals(), "Config", later)
     assert tags() == before
     assert differing(before, tags(novelty=2)) == ALL
+
+
+def test_the_same_pictures_under_other_numbers_are_another_source(tmp_path):
+    source = Source(tmp_path / "plate.%d.png")
+    (tmp_path / "plate.1.png").touch()
+    before = tags(source)
+    (tmp_path / "plate.1.png").rename(tmp_path / "plate.2.png")
+    assert differing(before, tags(source)) == ALL

@@ -125,7 +125,7 @@ def test_plots_take_any_name_and_replace_nothing_unasked(tmp_path):
     drawn = {path.relative_to(tmp_path / "plots").as_posix() for path in (tmp_path / "plots").rglob("*.*")}
     assert drawn == {"worst.png", *(f"{name}/{kind}.png" for kind in ("trace", "colours", "parameters", "worst"))}
     assert "--force" in skinseg(*arguments, status=1).stderr
-    skinseg(*arguments, "--method", "static", "--force")
+    skinseg("evaluate", tmp_path, "--method", "static", "--plots", tmp_path / "plots", "--force")
     assert not (tmp_path / "plots" / name / "parameters.png").exists()
 
 
