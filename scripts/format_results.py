@@ -20,7 +20,7 @@ from skinseg_cli.scoring.evaluation import evaluate
 SCENES = ("arm_wrestling", "asl_book", "carphone", "stage_speaker_cuts")
 WIDTH, HEIGHT = 480, 320
 PLAIN = f"scale={WIDTH}:{HEIGHT}:out_color_matrix=bt601,format=yuv420p,setsar=1,setparams=colorspace=smpte170m"
-HDR = "format=gbrp,zscale=tin=bt709:pin=bt709:min=gbr:rin=full:t={}:p=bt2020:m=bt2020nc:r=tv:npl={},format=yuv420p10"
+HDR = "format=gbrp,zscale=tin=bt709:pin=bt709:min=gbr:rin=full:t={}:p=bt2020:m=bt2020nc:r=tv:npl=203:agamma=0"
 WEAVE = "split[a][b];[b]tpad=start=1:start_mode=clone[c];[a][c]blend=all_expr='if(mod(Y,2),B,A)':shortest=1"
 # The filter that follows the plain version, and the width that labels then need.
 WAYS = {
@@ -28,8 +28,8 @@ WAYS = {
     "BT.709": ("scale=out_color_matrix=bt709", WIDTH),
     "Full range": ("scale=out_range=full", WIDTH),
     "10 bits": ("format=yuv420p10", WIDTH),
-    "HLG": (HDR.format("arib-std-b67", 203), WIDTH),
-    "PQ": (HDR.format("smpte2084", 100), WIDTH),
+    "HLG": (HDR.format("arib-std-b67") + ",format=yuv420p10", WIDTH),
+    "PQ": (HDR.format("smpte2084") + ",format=yuv420p10", WIDTH),
     "Non-square pixels": (f"scale={WIDTH * 3 // 4}:{HEIGHT}", WIDTH * 3 // 4),
     "An odd size": (f"scale={WIDTH + 1}:{HEIGHT},format=yuv444p", WIDTH + 1),
     "Interlaced": (WEAVE, WIDTH),

@@ -52,6 +52,7 @@ def segment(
     fps: float | Fraction | None = None,
     title: int | None = None,
     partial: bool = False,
+    transfer: str | None = None,
     roi: tuple[int, int, int, int] | None = None,
     soft: bool = False,
     light: bool = True,
@@ -64,7 +65,7 @@ def segment(
     `light=False` saves the cost of `cct_k` and `confidence`.
     """
     chosen = _config(config, settings)
-    source = Source(Path(path), title, fps, _position(start), _position(end), partial)
+    source = Source(Path(path), title, fps, _position(start), _position(end), partial, transfer)
     frames = segment_frames(source, [chosen], options=MaskOptions(soft, _region(roi)))
     return _results(frames, Measurer(chosen, light=light))
 

@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -19,6 +20,8 @@ def tune_process() -> None:
     """For the command and its local workers, before they import NumPy. A program that imports us is left alone."""
     global _tuned
     _tuned = True
+    # Pillow warns of large pictures, which we refuse, and of odd metadata, which does not change the pixels.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     # The work is already spread over threads, beside which these pools would only spin.
     for pool in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")

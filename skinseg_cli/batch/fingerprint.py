@@ -47,6 +47,7 @@ def fingerprints(job: Job) -> dict[Output, str]:
 def _source(source: Source) -> list[Any]:
     numbers = [number for number, _ in sequence_files(source.path)] if is_sequence(source.path) else None
     span = [repr(value) for value in (source.title, source.rate, source.start or None, source.end, source.partial)]
+    span += [source.transfer] if source.transfer else []
     return [_digest(source_files(source)), numbers, span]
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from skinseg_cli.files import naming_errors
-from skinseg_cli.media.sequence import is_pattern, is_sequence, sequence_files
+from skinseg_cli.media.sequence import input_files, is_pattern, is_sequence, sequence_files
 from skinseg_cli.media.source import PIPE, Source
 
 
@@ -15,7 +15,7 @@ def source_files(source: Source) -> list[Path]:
         return [Path("/dev/stdin")]  # which may be a file, redirected
     with naming_errors(path):
         if is_sequence(path):
-            return output_files(path) or [path]
+            return [file for _, file in input_files(path)] or [path]
         if not path.is_dir():
             return [path]
         folder = next((child for child in path.iterdir() if child.name.upper() == "VIDEO_TS"), path)

@@ -13,6 +13,7 @@ import click
 from skinseg_cli import signals
 from skinseg_cli.cli.options import PATH, Command, config_options, progress_bar, quiet_option, worker_options
 from skinseg_cli.errors import UsageError
+from skinseg_cli.media.colour.codes import TRANSFERS
 from skinseg_cli.outputs.catalogue import OUTPUTS
 
 if TYPE_CHECKING:
@@ -60,6 +61,9 @@ def _output_options(command: Command) -> Command:
 @click.option("--fps", metavar="RATE", help="The rate of an image sequence or a raw stream.  [default: 25]")
 @click.option("--title", metavar="N|all", callback=_title, help="Of a DVD.  [default: the longest; all in a batch]")
 @click.option("--partial", "allow_truncated", is_flag=True, help="Take what can be read of a truncated file.")
+@click.option(
+    "--transfer", type=click.Choice(list(TRANSFERS)), help="How the input stores light.  [default: as its file says]"
+)
 @click.option(
     "--format", "mask_format", type=click.Choice(["mp4", "mkv", "mov", "png"]), help="A batch's masks.  [default: mp4]"
 )
@@ -119,6 +123,7 @@ def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> 
         start=parsed("start", parse_position),
         end=parsed("end", parse_position),
         partial=options["allow_truncated"],
+        transfer=options["transfer"],
     )
     mask_options = MaskOptions(soft=options["soft"], roi=parsed("roi", Roi.parse))
     template = Job(source, {}, config, mask_options, force=options["force"])

@@ -1,14 +1,17 @@
 """The names of numbered pictures: `plate.%04d.png`, `plate.####.png` or `plate.*.png`."""
 
 import re
+from decimal import Decimal
 from pathlib import Path
 
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.files import naming_errors
 from skinseg_cli.media.source import is_picture
 
 # A letter or a digit after it makes a sign part of an ordinary name, as in `my%20dog.png` and `take #1.png`.
 _PLACE = r"(?:%(?P<digits>\d{0,2})d|(?<!#)(?P<hashes>#+)(?!#)|\*)(?![^\W_])"
 _PATTERN = re.compile(rf"(?P<head>.*){_PLACE}(?P<tail>.*)", re.DOTALL)
+_TIME = r"[0-9]+(?:[-_.:T ][0-9]+)+"  # as in 1305031102.175304 or 2024-05-01_12-00-00.033
 
 
 def is_pattern(path: Path) -> bool:
@@ -22,9 +25,9 @@ def is_sequence(path: Path) -> bool:
 
 
 def refuse_other_sequence(path: Path) -> None:
-    """DPX and EXR plates hold log or linear light, which their files do not reliably describe."""
+    """Numbered files of a kind that is not read would otherwise be called missing."""
     if _PATTERN.fullmatch(path.name) and not path.exists() and sequence_files(path):
-        raise SkinsegError(f"{path}: a sequence of {path.suffix} files is not read; export it as PNG, TIFF or JPEG")
+        raise SkinsegError(f"{path}: a sequence of {path.suffix} files is not read; export it as PNG, TIFF or EXR")
 
 
 def numbered(pattern: Path, number: int) -> Path:
@@ -36,7 +39,7 @@ def numbered(pattern: Path, number: int) -> Path:
 
 def own_number(picture: Path) -> int | None:
     """The number with which a picture's name ends."""
-    digits = re.search(r"[0-9]{1,18}$", picture.stem)
+    digits = re.search(r"[0-9]{1,30}$", picture.stem)
     return int(digits[0]) if digits else None
 
 
@@ -52,16 +55,33 @@ def without_places(name: str) -> str:
 
 def sequence_files(pattern: Path) -> list[tuple[int, Path]]:
     """The pictures that exist, with their numbers, in numeric order, however the numbers are padded."""
-    parts = _parts(pattern)
-    name = re.compile(rf"{re.escape(parts['head'])}([0-9]{{1,18}}){re.escape(parts['tail'])}")
     found: dict[int, Path] = {}
-    try:
-        for path in pattern.parent.iterdir() if pattern.parent.is_dir() else ():
-            if (match := name.fullmatch(path.name)) and found.setdefault(int(match[1]), path) is not path:
-                raise SkinsegError(f"{path}: has the same number as {found[int(match[1])].name}")
-    except OSError as error:
-        raise SkinsegError(f"{pattern.parent}: {error.strerror}") from error
+    for digits, path in _matches(pattern, "[0-9]{1,30}"):
+        if found.setdefault(int(digits), path) is not path:
+            raise SkinsegError(f"{path}: has the same number as {found[int(digits)].name}")
     return sorted(found.items())
+
+
+def input_files(pattern: Path) -> list[tuple[int, Path]]:
+    """As `sequence_files`, or else the pictures with a time in the number's place, numbered in its order from 0."""
+    if files := sequence_files(pattern):
+        return files
+    timed = sorted((_time_order(time), path) for time, path in _matches(pattern, _TIME))
+    return [(number, path) for number, (_, path) in enumerate(timed)]
+
+
+def _time_order(time: str) -> list[Decimal]:
+    """Digits after a last point are a fraction of a second."""
+    return [Decimal(field) for field in re.findall(r"[0-9]+(?:\.[0-9]+$)?", time)]
+
+
+def _matches(pattern: Path, place: str) -> list[tuple[str, Path]]:
+    """The files whose names fit, each with what stands in the number's place."""
+    parts = _parts(pattern)
+    name = re.compile(f"{re.escape(parts['head'])}({place}){re.escape(parts['tail'])}")
+    with naming_errors(pattern.parent):
+        paths = pattern.parent.iterdir() if pattern.parent.is_dir() else ()
+        return [(match[1], path) for path in paths if (match := name.fullmatch(path.name))]
 
 
 def _parts(pattern: Path) -> re.Match[str]:

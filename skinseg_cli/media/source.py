@@ -6,11 +6,15 @@ from fractions import Fraction
 from pathlib import Path
 
 from skinseg_cli.errors import UsageError
+from skinseg_cli.media.colour.codes import TRANSFERS
 
 PIPE = Path("-")
+SCAN_SUFFIXES = frozenset({".dpx", ".exr"})
 PICTURE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tga", ".tif", ".tiff", ".webp"}
+    | SCAN_SUFFIXES
 )
+TRANSFER_HINT = f"say what it holds with --transfer {'|'.join(TRANSFERS)}"
 MAX_RATE = 100_000
 
 # An int is a frame's number. A Fraction is seconds from the start of the file, as a player's clock shows them.
@@ -30,10 +34,13 @@ class Source:
     start: Position | None = None  # the first frame to read
     end: Position | None = None  # the first frame to leave out
     partial: bool = False  # read what there is of a truncated file
+    transfer: str | None = None  # one of `TRANSFERS`, in place of what the file says
 
     def __post_init__(self) -> None:
         if self.fps is not None and not 1 / MAX_RATE <= self.fps <= MAX_RATE:
             raise UsageError(f"--fps is {self.fps}; expected a rate above 0, up to {MAX_RATE}")
+        if self.transfer is not None and self.transfer not in TRANSFERS:
+            raise UsageError(f"--transfer is {self.transfer!r}; expected one of {', '.join(TRANSFERS)}")
         if any(position is not None and position < 0 for position in (self.start, self.end)):
             raise UsageError("--start and --end cannot be negative")
         same_unit = isinstance(self.start, int) == isinstance(self.end, int)
@@ -74,6 +81,11 @@ def parse_rate(text: str) -> Fraction:
     if not _RATE.fullmatch(text.strip()):
         raise UsageError(f"'{text}' is not a frame rate such as 25, 29.97 or 30000/1001")
     return Fraction(text)
+
+
+def is_scan(path: Path) -> bool:
+    """Whether the name is that of a DPX or EXR picture, or of a sequence of them."""
+    return path.suffix.lower() in SCAN_SUFFIXES
 
 
 def is_picture(path: Path) -> bool:

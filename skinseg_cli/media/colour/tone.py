@@ -1,169 +1,79 @@
-"""HDR and wide-gamut video, brought to the standard range and the BT.709 primaries in which skin is modelled.
-
-The formulas of ITU-R BT.2100 fill a table once, and each frame is interpolated in it.
-"""
+"""HDR, linear, log and wide-gamut colour, brought to the standard range and primaries in which skin is modelled."""
 
 from functools import cache
 
 import numpy as np
 
-from skinseg_cli.jit import kernel
 from skinseg_cli.media.colour import codes
-from skinseg_cli.records import Encoding
+from skinseg_cli.media.colour.tags import BT709, D65, Colours, Primaries
+from skinseg_cli.media.colour.transfers import HLG_SYSTEM_GAMMA, display_gamma, to_light
 
-_P3 = ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06))  # a cinema's greener white is seen as white, so it needs no entry
-_PRIMARIES = {
-    codes.PRIMARIES_709: ((0.64, 0.33), (0.3, 0.6), (0.15, 0.06)),
-    codes.PRIMARIES_2020: ((0.708, 0.292), (0.17, 0.797), (0.131, 0.046)),
-    codes.DCI_P3: _P3,
-    codes.DISPLAY_P3: _P3,
-}
-_D65 = np.array([0.3127, 0.329, 0.3583]) / 0.329
-_BT2020_LUMA = np.array([0.2627, 0.678, 0.0593], np.float32)
-
-_WHITE_NITS = 150  # files put white anywhere from a standard display's 100 to the 203 of ITU-R BT.2408
-_KNEE = 0.8  # of white: light below this is left as it is
-_SIDE = 65  # of the table, whose entries lie 16 ten-bit codes apart
-_LUMA_BIAS = 256  # keeps a difference of lumas positive
+_BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
+_KNEE = 0.8  # of white: HDR light below this is left as it is
+_LEVELS = 1 << 16
+_STRIP_PIXELS = 1 << 15  # so many at a time stay in the cache
+_BRIGHTEST = 65504  # of a half float
 
 
-def to_standard(
-    planes: tuple[np.ndarray, ...], transfer: int, primaries: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From limited-range 10-bit 4:2:0 with BT.2020's matrix to limited-range 8-bit BT.709.
+def tone_map(light: np.ndarray, colours: Colours) -> np.ndarray:
+    """From (3, n) light as `to_light` gives it to a BT.709 display's, from 0 to 1.
 
-    A pixel's luma follows the curve for greys. What its colour adds to that is found once for each 2x2 block.
+    All three channels of a highlight scale alike, so that lit skin keeps its hue.
     """
-    luma, blue, red = planes
-    rows, columns = len(blue), min(blue.shape[1], (luma.shape[1] + 1) // 2)
-    if luma.shape[1] % 2:
-        luma = np.pad(luma, ((0, 0), (0, 1)), "edge")
-    new_luma = np.empty((2 * rows, 2 * columns), np.uint8)
-    new_blue, new_red = np.empty((2, rows, columns), np.uint8)
-    grey, table = _tables(transfer, primaries)
-    _map_blocks(grey, table, luma, blue, red, new_luma, new_blue, new_red, np.empty((7, 2 * columns), np.uint32))
-    return new_luma[: len(luma)], new_blue, new_red
+    if colours.transfer == codes.HLG:  # BT.2100 applies the system gamma to luminance
+        light = light * product(_to_xyz(colours.primaries)[1:2], light) ** (HLG_SYSTEM_GAMMA - 1)
+    if colours.primaries != BT709:
+        light = product(_to_bt709(colours.primaries), light)
+    light = light.clip(0)
+    if colours.transfer in codes.HDR_TRANSFERS:
+        peak = light.max(axis=0).clip(_KNEE)
+        excess = (peak - _KNEE) / (1 - _KNEE)
+        light *= (_KNEE + (1 - _KNEE) * excess / (1 + excess)) / peak
+    elif colours.transfer in {codes.LINEAR, codes.CINEON}:
+        light /= light.max(axis=0).clip(1)
+    return light.clip(0, 1)
 
 
-@cache
-def _tables(transfer: int, primaries: int) -> tuple[np.ndarray, np.ndarray]:
-    """The new luma of each grey code, in 256ths; and the colour table, flat, indexed by the old Cb, Cr and Y.
-
-    An entry packs three numbers in 16ths, so that one product weighs them all: from the low end, in steps of
-    16 bits, the new Cb, the new Cr, and the new Y less the grey's.
-    """
-    every = np.arange(1025, dtype=np.float32)
-    neutral = np.full_like(every, 512)
-    grey = _convert(every, neutral, neutral, transfer, primaries)[0]
-    cb, cr, y = 16 * np.indices((_SIDE,) * 3, np.uint16).reshape(3, -1)
-    new = _convert(every[y], every[cb], every[cr], transfer, primaries)
-    new[0] += _LUMA_BIAS - grey[y]
-    excess, blue, red = np.rint(16 * (new + 0.5)).astype(np.int64)  # the half makes the kernel's shifts round
-    return np.rint(256 * grey).astype(np.uint32), blue | red << 16 | excess << 32
+def rgb_to_standard(planes: list[np.ndarray], colours: Colours) -> np.ndarray:
+    """From red, green and blue planes of uint8, uint16 or floats to (3, height, width) uint8."""
+    height, width = planes[0].shape
+    result, rows = np.empty((3, height, width), np.uint8), max(_STRIP_PIXELS // width, 1)
+    for top in range(0, height, rows):
+        signal = np.stack([plane[top : top + rows] for plane in planes]).reshape(3, -1)
+        if signal.dtype.kind == "f":
+            light = to_light(np.nan_to_num(signal.astype(np.float32)).clip(-_BRIGHTEST, _BRIGHTEST), colours.transfer)
+        else:
+            light = _light_table(colours, 8 * signal.itemsize).take(signal)
+        steps = (tone_map(light, colours) * (_LEVELS - 1) + 0.5).astype(np.uint16)
+        result[:, top : top + rows] = _level_table(colours.transfer).take(steps).reshape(3, -1, width)
+    return result
 
 
-def _convert(y: np.ndarray, cb: np.ndarray, cr: np.ndarray, transfer: int, primaries: int) -> np.ndarray:
-    """From n 10-bit codes of each kind to (3, n) 8-bit levels, unrounded."""
-    y, cb, cr = (y - 64) / 876, (cb - 512) / 896, (cr - 512) / 896
-    red, blue = y + 2 * (1 - _BT2020_LUMA[0]) * cr, y + 2 * (1 - _BT2020_LUMA[2]) * cb
-    green = (y - _BT2020_LUMA[0] * red - _BT2020_LUMA[2] * blue) / _BT2020_LUMA[1]
-    signal = np.stack([red, green, blue]).clip(0, 1)
-
-    gamma = 2.2 if transfer == codes.SRGB else 2.4
-    light = (
-        _pq_light(signal) if transfer == codes.PQ else _hlg_light(signal) if transfer == codes.HLG else signal**gamma
-    )
-    gamut = np.linalg.inv(_to_xyz(codes.PRIMARIES_709)) @ _to_xyz(
-        primaries if primaries in _PRIMARIES else codes.PRIMARIES_2020
-    )
-    light = _product(gamut, light).clip(0)
-    if transfer in codes.HDR_TRANSFERS:
-        light = _roll_off(light)
-    rgb = 255 * light.clip(0, 1) ** (1 / gamma)
-    to_rgb = Encoding.BT709.to_rgb
-    return _product(np.linalg.inv(to_rgb[:, :3]), rgb - to_rgb[:, 3:])
-
-
-def _product(matrix: np.ndarray, colours: np.ndarray) -> np.ndarray:
+def product(matrix: np.ndarray, colours: np.ndarray) -> np.ndarray:
     return np.einsum("ij,jn->in", matrix.astype(np.float32), colours)  # `@` would wake BLAS's threads
 
 
-def _to_xyz(primaries: int) -> np.ndarray:
-    columns = np.array([(x, y, 1 - x - y) for x, y in _PRIMARIES[primaries]]).T
-    return columns * np.linalg.solve(columns, _D65)
+@cache
+def _light_table(colours: Colours, bits: int) -> np.ndarray:
+    code = np.arange(1 << bits, dtype=np.float32)
+    signal = (code / (1 << bits - 8) - 16) / 219 if colours.limited_rgb else code / code[-1]
+    return to_light(signal, colours.transfer)
 
 
-def _pq_light(signal: np.ndarray) -> np.ndarray:
-    """BT.2100, table 4, as a share of white."""
-    root = signal ** (1 / 78.84375)
-    return 10000 / _WHITE_NITS * ((root - 0.8359375).clip(0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
+@cache
+def _level_table(transfer: int) -> np.ndarray:
+    return np.rint(255 * np.linspace(0, 1, _LEVELS) ** (1 / display_gamma(transfer))).astype(np.uint8)
 
 
-def _hlg_light(signal: np.ndarray) -> np.ndarray:
-    """BT.2100, table 5, on its reference display of 1000 nits, as a share of white.
-
-    The system gamma acts on each channel, as in standard video and FFmpeg's zscale, and not on luminance alone,
-    which would leave skin paler than a standard camera shows it.
-    """
-    scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
-    return 1000 / _WHITE_NITS * scene**1.2
+@cache
+def _to_bt709(primaries: Primaries) -> np.ndarray:
+    return np.linalg.inv(_to_xyz(BT709)) @ _to_xyz(primaries)
 
 
-def _roll_off(light: np.ndarray) -> np.ndarray:
-    """Squeeze highlights below white. All three channels scale alike, so that lit skin keeps its hue."""
-    peak = light.max(axis=0).clip(_KNEE)
-    excess = (peak - _KNEE) / (1 - _KNEE)
-    return light * (_KNEE + (1 - _KNEE) * excess / (1 + excess)) / peak
-
-
-@kernel
-def _map_blocks(
-    grey: np.ndarray,
-    table: np.ndarray,
-    luma: np.ndarray,
-    blue: np.ndarray,
-    red: np.ndarray,
-    new_luma: np.ndarray,
-    new_blue: np.ndarray,
-    new_red: np.ndarray,
-    scratch: np.ndarray,
-) -> None:
-    """Tetrahedral interpolation: from a cell's first corner to its last, along the axis of largest remainder first.
-
-    Look-ups have loops of their own, so that the arithmetic vectorises.
-    """
-    firsts, mosts, middles, leasts = scratch[0], scratch[1], scratch[2], scratch[3]
-    colours, excesses, greys, count = scratch[4], scratch[5], scratch[6], new_blue.shape[1]
-    for row in range(len(new_blue)):
-        upper, lower, blues, reds = luma[2 * row], luma[min(2 * row + 1, len(luma) - 1)], blue[row], red[row]
-        for x in range(count):
-            y = np.uint16(upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2 & 1023
-            cb, cr = blues[x] & 1023, reds[x] & 1023
-            firsts[x] = ((cb >> 4) * _SIDE + (cr >> 4)) * _SIDE + (y >> 4)
-            # Each axis is its remainder above its stride, so that sorting carries the stride along.
-            a, b = np.uint32((cb & 15) << 16 | _SIDE * _SIDE), np.uint32((cr & 15) << 16 | _SIDE)
-            c = np.uint32((y & 15) << 16 | 1)
-            mosts[x], middles[x], leasts[x] = max(a, b, c), max(min(a, b), min(max(a, b), c)), min(a, b, c)
-        for x in range(count):
-            first = firsts[x]
-            second = first + np.uint16(mosts[x])
-            third = second + np.uint16(middles[x])
-            high, middle, low = mosts[x] >> 16, middles[x] >> 16, leasts[x] >> 16
-            mixed = (
-                table[first] * (16 - high)
-                + table[second] * (high - middle)
-                + table[third] * (middle - low)
-                + table[first + np.uint32(_SIDE * _SIDE + _SIDE + 1)] * low
-            )
-            colours[x], excesses[x] = mixed, mixed >> 32
-        new_blues, new_reds = new_blue[row], new_red[row]
-        for x in range(count):
-            new_blues[x], new_reds[x] = colours[x] >> 8, colours[x] >> 24
-        for old, new in ((upper, new_luma[2 * row]), (lower, new_luma[2 * row + 1])):
-            for x in range(2 * count):
-                greys[x] = grey[np.uint16(old[x] & 1023)]
-            for x in range(count):
-                # Signed, because some Numbas take the larger of an unsigned and a signed integer in floating point.
-                left, right = np.int32(greys[2 * x] + excesses[x]), np.int32(greys[2 * x + 1] + excesses[x])
-                new[2 * x] = min(max((left >> 8) - _LUMA_BIAS, 0), 255)
-                new[2 * x + 1] = min(max((right >> 8) - _LUMA_BIAS, 0), 255)
+@cache
+def _to_xyz(primaries: Primaries) -> np.ndarray:
+    """With the primaries' white adapted to D65, by Bradford's transform."""
+    points = np.array([(x, y, 1 - x - y) for x, y in (*primaries, D65)]).T
+    columns, (white, d65) = points[:, :3], (points[:, 3:] / points[1, 3:]).T
+    gains = (_BRADFORD @ d65) / (_BRADFORD @ white)
+    return np.linalg.solve(_BRADFORD, gains[:, None] * _BRADFORD) @ (columns * np.linalg.solve(columns, white))

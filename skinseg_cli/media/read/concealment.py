@@ -1,4 +1,4 @@
-"""A stand-in for each frame that damage took away, so that the frames after it keep their numbers."""
+"""A repeated picture for each frame that damage took away, so that the frames after it keep their numbers."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from itertools import pairwise
 from skinseg_cli.media.read.decoding import Decoder
 from skinseg_cli.media.read.timeline import Placed, Timeline
 
-_SUSPICION = 32  # for how many frames a sign of damage explains a gap, which is otherwise a variable rate
-_LONGEST_GUESS = 300  # frames; a longer gap without packets is a break in the recording
+_SUSPECT_FRAMES = 32  # for how many frames a sign of damage explains a gap, which is otherwise a variable rate
+_LONGEST_GAP = 300  # frames; a longer gap without packets is a break in the recording
 
 
 class Concealer:
@@ -21,35 +21,35 @@ class Concealer:
         self._previous: Placed | None = None
 
     def __iter__(self) -> Iterator[Placed]:
-        calm, shift = _SUSPICION, 0
+        since_damage, shift = _SUSPECT_FRAMES, 0
         for placed in self._timeline:
             decoded, previous = placed.decoded, self._previous
-            calm = 0 if decoded.suspect else calm + 1
+            since_damage = 0 if decoded.suspect else since_damage + 1
             if shift:
                 placed = placed._replace(pts=placed.pts + shift)
             if previous is None or placed.pts - previous.pts > previous.duration * 3 // 2:
-                suspect = calm < _SUSPICION or any(coming.suspect for coming in self._timeline.ahead)
-                yield from self._stand_ins(previous or placed, self._missing_before(placed.pts, suspect))
-            elif decoded.refused and not self._decoder.stamps:  # a raw stream has no timestamps to show the gap
-                lost = decoded.refused * previous.duration
-                yield from self._stand_ins(previous, list(range(placed.pts, placed.pts + lost, previous.duration)))
+                suspect = since_damage < _SUSPECT_FRAMES or any(coming.suspect for coming in self._timeline.ahead)
+                yield from self._repeats(previous or placed, self._missing_before(placed.pts, suspect))
+            elif decoded.rejected and not self._decoder.stamps:  # a raw stream has no timestamps to show the gap
+                lost = decoded.rejected * previous.duration
+                yield from self._repeats(previous, list(range(placed.pts, placed.pts + lost, previous.duration)))
                 placed, shift = placed._replace(pts=placed.pts + lost), shift + lost
             self._times.append(placed.pts)
             self._previous = placed
             yield placed
 
     def lost_at_end(self) -> list[Placed]:
-        """Stand-ins for the packets after the last frame that could be decoded."""
-        if self._previous is None or self._decoder.owed <= 0:
+        """Repeats for the packets after the last frame that could be decoded."""
+        if self._previous is None or self._decoder.pending <= 0:
             return []
-        return list(self._stand_ins(self._previous, self._packet_times(self._previous.pts, None)))
+        return list(self._repeats(self._previous, self._packet_times(self._previous.pts, None)))
 
     def _missing_before(self, pts: int, suspect: bool) -> list[int]:
         if not self._times:
-            opening = self._decoder.opening
-            if opening is None or not 0 <= (opening := opening + self._timeline.offset) < pts:
+            first = self._decoder.first_stamp
+            if first is None or not 0 <= (first := first + self._timeline.offset) < pts:
                 return []
-            return [opening, *self._packet_times(opening, pts)] if suspect or self._decoder.resumed else []
+            return [first, *self._packet_times(first, pts)] if suspect or self._decoder.resumed else []
         last, intervals = self._times[-1], self._intervals()
         count = round((pts - last) * len(intervals) / sum(intervals))
         steady = max(intervals) <= 1.55 * min(intervals)  # telecine alternates two fields with three
@@ -58,7 +58,7 @@ class Concealer:
                 return []
             if not self._decoder.skipped_data():  # a decoder, too, may drop a packet without a word
                 return self._packet_times(last, pts) if self._decoder.frame_per_packet else []
-        if steady and count <= _LONGEST_GUESS and len(self._timeline.ahead) > 2:  # any cut file ends with a gap
+        if steady and count <= _LONGEST_GAP and len(self._timeline.ahead) > 2:  # any cut file ends with a gap
             return [last + (pts - last) * index // count for index in range(1, count)]
         return self._packet_times(last, pts)
 
@@ -73,8 +73,8 @@ class Concealer:
                 times.append(time)
         return times[1:]
 
-    def _stand_ins(self, model: Placed, times: list[int]) -> Iterator[Placed]:
-        decoded = replace(model.decoded, damaged=True)
+    def _repeats(self, shown: Placed, times: list[int]) -> Iterator[Placed]:
+        decoded = replace(shown.decoded, damaged=True)
         for pts in times:
             self._times.append(pts)
-            yield Placed(decoded, pts, self._step, model.repaired)
+            yield Placed(decoded, pts, self._step, shown.repaired)

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from numbers import Rational
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -24,9 +24,6 @@ _TEXT_ART = {"adf", "bin", "idf", "tty", "xbin"}
 _OPTIONS = {
     "format_whitelist": ",".join(av.formats_available - _PLAYLISTS - _TEXT_ART),
     "protocol_whitelist": "file,pipe",
-    # PyAV would have FFmpeg invent timestamps, in the wrong order where there are B-frames. `sortdts` reads an AVI
-    # by its index: otherwise every frame after a damaged chunk comes early.
-    "fflags": "-genpts+sortdts",
 }
 DECODER_OPTIONS = {"max_pixels": str((MAX_SIDE + 128) ** 2)}  # decoders pad the picture
 # Before version 19, which dropped this argument, PyAV raises on a title that is not UTF-8.
@@ -57,19 +54,27 @@ def input_url(path: Path, name: str) -> str:
 
 
 @contextmanager
-def open_container(url: str | IO[bytes], name: str, excuse: str | None = None) -> Iterator[InputContainer]:
-    """`excuse` is the reason to give if it does not open."""
+def open_container(
+    url: Any, name: str, open_error: str | None = None, *, demuxer: str | None = None, by_index: bool = False
+) -> Iterator[InputContainer]:
+    """Open an address or an object with a `read` method. `open_error` is the reason to give if that fails.
+
+    `by_index` reads an AVI by its index, so that frames after a damaged chunk keep their times. Any that the index
+    does not list are then lost.
+    """
+    # With `genpts`, PyAV's default, FFmpeg invents timestamps, in the wrong order where there are B-frames.
+    options = _OPTIONS | {"fflags": "-genpts+sortdts" if by_index else "-genpts"}
     with ExitStack() as stack:
         try:
             if isinstance(url, str) and not _PATTERN_SIGNS.isdisjoint(url):
                 # FFmpeg would take `my%20dog.gif` for numbered pictures, so it gets the file without its name.
                 named = stack.enter_context(Path(url.removeprefix("file:")).open("rb", buffering=0))
                 url = stack.enter_context(os.fdopen(named.fileno(), "rb", buffering=0, closefd=False))
-            container = av.open(url, "r", options=DECODER_OPTIONS, container_options=_OPTIONS, **_LENIENT)
+            container = av.open(url, "r", demuxer, DECODER_OPTIONS, options, **_LENIENT)
         except av.error.ArgumentError as error:  # what the list of formats answers
             raise SkinsegError(f"{name}: not a video; playlists and text are not read") from error
         except (av.FFmpegError, OSError) as error:
-            reason = excuse or "not a video, or truncated or damaged too badly to open"
+            reason = open_error or "not a video, or truncated or damaged too badly to open"
             raise SkinsegError(f"{name}: {reason}") from error
         with container:
             yield container
@@ -93,6 +98,11 @@ def choose_stream(container: InputContainer, name: str) -> VideoStream:
         if other is not stream:
             other.discard = Discard.all
     return stream
+
+
+def is_mp4(container: InputContainer) -> bool:
+    """Or QuickTime, or another of that family."""
+    return container.format.name.startswith("mov,")
 
 
 def is_raw(container: InputContainer) -> bool:

@@ -1,20 +1,20 @@
 """The decoder's frames, with what went wrong on the way to each."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 
 import av
 from av import VideoFrame
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from skinseg_cli.media.read.container import DECODER_OPTIONS, is_endless
+from skinseg_cli.media.read.container import DECODER_OPTIONS, is_endless, is_mp4
 from skinseg_cli.media.read.seeking import skip_packets
-from skinseg_cli.media.read.structure import is_broken_among
+from skinseg_cli.media.read.truncation import TruncationCheck
 
 _MAX_THREADS = 6  # each holds a frame and its tables, and more would outrun the stages that follow
 
@@ -25,16 +25,17 @@ class Decoded:
     stamp: int | None  # the source's timestamp
     duration: int  # 0 where the source gives none
     damaged: bool = False  # the decoder concealed part of it
-    refused: int = 0  # how many packets just before it could not be decoded
+    rejected: int = 0  # how many packets just before it could not be decoded
     suspect: bool = False  # there is some sign of damage in it or just before it
 
 
 class Decoder:
     """Reads on past damage. What it saw of the packets tells afterwards which frames are missing."""
 
-    def __init__(self, container: InputContainer, stream: VideoStream, path: Path | None, threads: int) -> None:
-        """`path` is the container's, where it is a file that can be read again."""
-        self._container, self._stream, self._path = container, stream, path
+    def __init__(self, container: InputContainer, stream: VideoStream, check: TruncationCheck, threads: int) -> None:
+        self._container, self._stream, self._check = container, stream, check
+        # FFmpeg does not always mark the frames that an edit list hides, but it stamps them before the file's start.
+        self._first_shown = 0 if is_mp4(container) and (container.start_time or 0) >= 0 else -math.inf
         self._packets, self._held = self._demux(), deque[av.Packet | None]()
         self._drained = False
         self._places: deque[tuple[int, int]] = deque(maxlen=32)
@@ -45,16 +46,16 @@ class Decoder:
         codec.thread_type = "AUTO" if codec.thread_count > 2 and codec.height > 576 else "FRAME"
         self.frame_per_packet = codec.name in {"mpeg1video", "mpeg2video", "h264", "hevc"}  # others hide some
         self.stamps: deque[int] = deque(maxlen=1024)  # of the latest packets, since the clock last started again
-        self.opening: int | None = None  # the first packet's timestamp, if a frame should come of it
-        self.resumed = False  # decoding began again at `opening`, after packets were passed over
-        self.owed = 0  # packets for which no frame has come
+        self.first_stamp: int | None = None  # the first packet's timestamp, if a frame should come of it
+        self.resumed = False  # decoding began again at `first_stamp`, after packets were passed over
+        self.pending = 0  # packets for which no frame has come
         self.cut_short = False  # the data ended inside a packet
-        self.gave_up = False  # the demuxer could not go on
+        self.demuxer_failed = False
 
     def __iter__(self) -> Iterator[Decoded]:
         codec = self._stream.codec_context
         by_dts = self._container.format.name == "avi"  # it stores no other, and FFmpeg's guess fails on packed B-frames
-        refused, suspect, damaged = 0, False, deque[int | None](maxlen=32)
+        rejected, suspect, damaged = 0, False, deque[int | None](maxlen=32)
         while not self._drained:
             packet = self._held.popleft() if self._held else next(self._packets)
             self._drained = packet is None
@@ -64,18 +65,19 @@ class Decoder:
             try:
                 frames = codec.decode(packet)
             except av.FFmpegError:
-                refused, suspect = refused + 1, True
+                rejected, suspect = rejected + 1, True
                 continue
             for frame in frames:
-                pts = frame.pts
+                if (pts := frame.pts) is not None and pts < self._first_shown:
+                    continue
                 broken = frame.is_corrupt
                 if pts is not None and pts in damaged:
                     broken = True
                     damaged.remove(pts)
                 stamp = frame.dts if pts is None or by_dts else pts
-                self.owed -= 1
-                yield Decoded(frame, stamp, frame.duration, broken, refused, suspect or broken)
-                refused, suspect = 0, False
+                self.pending -= 1
+                yield Decoded(frame, stamp, frame.duration, broken, rejected, suspect or broken)
+                rejected, suspect = 0, False
 
     def close(self) -> None:
         """Let go of the codec, whose threads and frames would otherwise wait for the garbage collector."""
@@ -90,16 +92,16 @@ class Decoder:
         self._held.extend(held)
         if entry is not None:
             codec.flush_buffers()
-            self.owed, self.opening, self.resumed = len(held) - (held[-1] is None), entry, True
+            self.pending, self.first_stamp, self.resumed = len(held) - (held[-1] is None), entry, True
         return entry
 
     def skipped_data(self) -> bool:
         """Whether the demuxer has lately passed over damage. This reads the file, so ask only at a gap."""
-        return self._path is not None and is_broken_among(self._path, self._container.format.name, self._places)
+        return self._check.lost_data_among(self._container, self._places)
 
     def forget_stamps(self) -> None:
         """For a stream whose timestamps mean nothing."""
-        self.stamps, self.opening = deque(maxlen=0), None
+        self.stamps, self.first_stamp = deque(maxlen=0), None
 
     def _demux(self) -> Generator[av.Packet | None, None, None]:
         """Each packet of the stream, then the None that drains the decoder."""
@@ -113,16 +115,16 @@ class Decoder:
                     if last_dts is not None and dts < last_dts:
                         stamps.clear()
                     last_dts = dts
-                if not packet.is_discard:  # an edit list hides it
-                    self.owed += 1
+                if not packet.is_discard and (pts is None or pts >= self._first_shown):  # no edit list hides it
+                    self.pending += 1
                     if (stamp := dts if pts is None else pts) is not None:
                         stamps.append(stamp)
                     if not count and not is_endless(self._container):
-                        self.opening = pts
+                        self.first_stamp = pts
                 if (position := packet.pos) is not None:
                     self._places.append((position, packet.size))
                 self.cut_short = packet.is_corrupt
                 yield packet
         except av.FFmpegError:
-            self.gave_up = True
+            self.demuxer_failed = True
         yield None

@@ -1,7 +1,6 @@
-"""Still pictures, however they were saved."""
+"""One image file, however it was saved."""
 
-import io
-import warnings
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,73 +9,85 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.files import naming_errors
+from skinseg_cli.media.colour.tags import Colours
+from skinseg_cli.media.colour.tone import rgb_to_standard
 from skinseg_cli.media.info import MAX_SIDE, check_size
-from skinseg_cli.media.source import PICTURE_SUFFIXES
+from skinseg_cli.media.read.conversion import decode_image, frame_to_rgb
+from skinseg_cli.media.read.image_tags import apply_profile, image_colours
+from skinseg_cli.media.read.scans import read_scan
+from skinseg_cli.media.source import is_picture, is_scan
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF", "TGA")  # none of these starts another program
+# Pillow raises all of these for a broken file.
+BROKEN_IMAGE = (OSError, EOFError, SyntaxError, TypeError, ValueError, RuntimeError, struct.error)
 
-# Pillow warns of large pictures, which `check_size` refuses, and of odd metadata, which does not change the pixels.
-warnings.filterwarnings("ignore", module=r"PIL\.")
 
-
-def read_image(path: Path) -> np.ndarray:
+def read_image(path: Path, transfer: str | None = None) -> np.ndarray:
     """(height, width, 3) uint8 sRGB, turned upright, and black where it is transparent."""
-    with open_image(path) as image:
-        if image.mode.startswith(("I", "F")):
-            return np.dstack([deep_grey(image)] * 3)
-        if not image.has_transparency_data:
-            return np.array(_in_srgb(image))
-        flat = Image.new("RGB", image.size)
-        flat.paste(_in_srgb(image), mask=image.convert("RGBA"))
-        return np.array(flat)
+    if is_scan(path):
+        return read_scan(path, transfer)
+    with identify_image(path) as image:
+        return image_to_rgb(image, path, image_colours(image, path, transfer))
 
 
 def list_pictures(folder: Path) -> list[Path]:
     """The pictures directly in a folder, by name, without hidden files."""
-    try:
-        paths = sorted(folder.iterdir())
-    except OSError as error:
-        raise SkinsegError(f"{folder}: {error.strerror}") from error
-    return [path for path in paths if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".")]
+    with naming_errors(folder):
+        return [path for path in sorted(folder.iterdir()) if is_picture(path) and not path.name.startswith(".")]
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator[Image.Image]:
+def identify_image(path: Path) -> Iterator[Image.Image]:
+    """An image whose pixels are not yet read. Pillow's errors, in the block too, become ones that name the file."""
     try:
         if path.exists() and not path.is_file():
             raise SkinsegError(f"{path}: not a file")
         # Given a name, Pillow maps a plain TIFF into memory, and then garbles one that is stored sideways.
         with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
             check_size(path, *image.size)
-            image.load()
-            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-                ImageOps.exif_transpose(image, in_place=True)
             yield image
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise SkinsegError(f"{path}: larger than the limit of {MAX_SIDE} pixels a side") from error
     except Image.UnidentifiedImageError as error:
-        raise SkinsegError(f"{path}: {'not a picture' if path.stat().st_size else 'the file is empty'}") from error
-    except (OSError, SyntaxError, ValueError) as error:  # Pillow raises all three for a broken file
+        reason = "not a picture of a kind that is read" if path.stat().st_size else "the file is empty"
+        raise SkinsegError(f"{path}: {reason}") from error
+    except BROKEN_IMAGE as error:
         reason = getattr(error, "strerror", None) or f"the picture is truncated or damaged ({error})"
         raise SkinsegError(f"{path}: {reason}") from error
 
 
-def _in_srgb(image: Image.Image) -> Image.Image:
-    """Phones save Display P3 and cameras Adobe RGB, in which skin has other numbers."""
-    profile = image.info.get("icc_profile")
-    if image.mode not in {"RGB", "CMYK"}:
-        image = image.convert("RGB")
-    if profile and b"sRGB" not in profile:
-        from PIL import ImageCms
+@contextmanager
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """An image's own pixels, turned upright."""
+    with identify_image(path) as image:
+        if _is_turned(image):
+            ImageOps.exif_transpose(image, in_place=True)
+        yield image
 
-        try:
-            return (
-                ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB")
-                or image
-            )
-        except ImageCms.PyCMSError:  # a grey or broken profile, which viewers ignore too
-            pass
-    return image if image.mode == "RGB" else image.convert("RGB")
+
+def image_to_rgb(image: Image.Image, path: Path, colours: Colours | None) -> np.ndarray:
+    """An image's current frame, as `read_image` gives it."""
+    if colours and not colours.is_standard and _needs_ffmpeg(image):
+        rgb = frame_to_rgb(decode_image(path.read_bytes(), str(image.format).lower(), path), str(path), colours)
+        return _on_black(rgb, image) if image.has_transparency_data else rgb
+    if _is_turned(image):
+        image = ImageOps.exif_transpose(image)  # a copy: an animation draws its next frame on this one
+    if image.mode.startswith("I;16"):
+        rgb = np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
+    elif image.mode in {"I", "F"}:
+        rgb = np.dstack([deep_grey(image)] * 3)
+    else:
+        opaque = image.convert("RGBA") if image.mode == "P" else image  # else Pillow warns of a palette's alpha
+        opaque = opaque if opaque.mode in {"RGB", "CMYK"} else opaque.convert("RGB")
+        rgb = np.array(apply_profile(opaque, None if colours else image.info.get("icc_profile")))
+    if colours and not colours.is_standard:
+        rgb = np.dstack(list(rgb_to_standard(list(np.moveaxis(rgb, -1, 0)), colours)))
+    return _on_black(rgb, image) if image.has_transparency_data else rgb
+
+
+def fit_to(rgb: np.ndarray, width: int, height: int) -> np.ndarray:
+    return rgb if rgb.shape[:2] == (height, width) else np.asarray(Image.fromarray(rgb).resize((width, height)))
 
 
 def deep_grey(image: Image.Image) -> np.ndarray:
@@ -84,3 +95,24 @@ def deep_grey(image: Image.Image) -> np.ndarray:
     values = np.asarray(image)
     scaled = values * 255 + 0.5 if image.mode == "F" and values.max() <= 1 else values
     return (scaled / 256 if scaled.max() >= 256 else scaled).clip(0, 255).astype(np.uint8)
+
+
+def _is_turned(image: Image.Image) -> bool:
+    image.load()  # which turns a TIFF
+    return image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+
+
+def _needs_ffmpeg(image: Image.Image) -> bool:
+    """For a single, upright picture that may have 16 bits: Pillow keeps 8, too few for linear light's shadows."""
+    if image.format not in {"PNG", "TIFF"} or getattr(image, "is_animated", False):
+        return False
+    if image.format == "TIFF":
+        tags = image.getexif()
+        return np.max(tags.get(ExifTags.Base.BitsPerSample, 1)) == 16 and tags.get(ExifTags.Base.Orientation, 1) == 1
+    return "exif" not in image.info
+
+
+def _on_black(rgb: np.ndarray, image: Image.Image) -> np.ndarray:
+    flat = Image.new("RGB", image.size)
+    flat.paste(Image.fromarray(rgb), mask=image.convert("RGBA"))
+    return np.array(flat)

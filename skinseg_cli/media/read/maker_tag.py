@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from PIL import Image
+
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.media.read.container import file_url, open_container
-from skinseg_cli.media.read.structure import promised_size
+from skinseg_cli.media.read.headers.header import read_header
 
 OUTPUT_SUFFIXES = (".mp4", ".mkv", ".mov", ".png")
-PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
-PNG_TAG_KEY = b"Comment\0\0\0\0\0"  # an iTXt keyword, then: not compressed, and in no particular language
+PNG_TAG_KEY = "Comment"
 
 
 def read_tag(path: Path) -> str | None:
@@ -18,12 +19,12 @@ def read_tag(path: Path) -> str | None:
         if suffix not in OUTPUT_SUFFIXES or not path.is_file():
             return None
         return _png_tag(path) if suffix == ".png" else _movie_tag(path)
-    except (OSError, SkinsegError):
+    except (OSError, ValueError, Image.DecompressionBombError, SkinsegError):
         return None
 
 
 def _movie_tag(path: Path) -> str | None:
-    if promised_size(path) > path.stat().st_size:
+    if read_header(path).size > path.stat().st_size:
         return None
     with open_container(file_url(path), str(path)) as container:
         streams = container.streams
@@ -34,10 +35,5 @@ def _movie_tag(path: Path) -> str | None:
 
 
 def _png_tag(path: Path) -> str | None:
-    """The tag is the chunk after the header."""
-    with path.open("rb") as file:
-        head = file.read(41)
-        if not head.startswith(PNG_SIGNATURE) or head[37:] != b"iTXt":
-            return None
-        text = file.read(min(int.from_bytes(head[33:37]), 1 << 16))
-    return text.removeprefix(PNG_TAG_KEY).decode(errors="replace") if text.startswith(PNG_TAG_KEY) else None
+    with Image.open(path, formats=["PNG"]) as image:
+        return image.info.get(PNG_TAG_KEY)

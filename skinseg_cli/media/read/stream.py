@@ -7,19 +7,25 @@ from fractions import Fraction
 from itertools import chain, dropwhile, islice
 
 import av
+from av import VideoFrame
 from av.container import InputContainer
+from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.media.colour import codes
+from skinseg_cli.media.colour.tags import Colours
 from skinseg_cli.media.info import DEFAULT_RATE, Video, VideoInfo
 from skinseg_cli.media.read.concealment import Concealer
 from skinseg_cli.media.read.container import choose_stream, fraction, is_raw
+from skinseg_cli.media.read.conversion import Converter
 from skinseg_cli.media.read.decoding import Decoded, Decoder
-from skinseg_cli.media.read.pictures import Converter
+from skinseg_cli.media.read.dolby_vision import check_base_layer
+from skinseg_cli.media.read.headers.records import Header, Track
 from skinseg_cli.media.read.span import Span
 from skinseg_cli.media.read.timeline import Placed, Timeline
-from skinseg_cli.media.read.truncation import Ending, Promise
-from skinseg_cli.media.source import Source
+from skinseg_cli.media.read.truncation import Ending, TruncationCheck
+from skinseg_cli.media.source import TRANSFER_HINT, Source
 from skinseg_cli.records import Frame
 
 _NTSC = Fraction(30000, 1001)
@@ -27,29 +33,40 @@ _FEW_FRAMES = 8  # more than this lost at the end is a truncated file, not a dam
 
 
 @contextmanager
-def read_stream(source: Source, container: InputContainer, promise: Promise, threads: int) -> Iterator[Video]:
+def read_stream(
+    source: Source, container: InputContainer, header: Header, check: TruncationCheck, threads: int
+) -> Iterator[Video]:
     stream = choose_stream(container, source.name)
-    promise.check_start(container)
-    with closing(Decoder(container, stream, promise.file, threads)) as decoder:
-        reading = _Reading(source, container, stream, decoder, promise)
-        with closing(reading.frames()) as frames:
-            yield Video(replace(reading.info, expected_frames=reading.span.expected_frames()), frames, promise.notes)
+    check.check_start(container)
+    with closing(Decoder(container, stream, check, threads)) as decoder:
+        reader = _StreamReader(source, container, stream, _track(header, container, stream), decoder, check)
+        with closing(reader.frames()) as frames:
+            yield Video(replace(reader.info, expected_frames=reader.span.expected_frames()), frames, check.notes)
 
 
-class _Reading:
+class _StreamReader:
     def __init__(
-        self, source: Source, container: InputContainer, stream: VideoStream, decoder: Decoder, promise: Promise
+        self,
+        source: Source,
+        container: InputContainer,
+        stream: VideoStream,
+        track: Track,
+        decoder: Decoder,
+        check: TruncationCheck,
     ) -> None:
-        self._name, self._promise = source.name, promise
+        self._name, self._check = source.name, check
         self._container, self._stream, self._decoder = container, stream, decoder
         rest = iter(self._decoder)
-        opening = list(islice(rest, 3))  # headers are not to be trusted for the size or the rate
-        if not opening:
+        first_frames = list(islice(rest, 3))  # headers are not to be trusted for the size or the rate
+        if not first_frames:
             raise self._nothing_decoded()
-        self._converter = Converter(opening[0].frame, fraction(stream.sample_aspect_ratio) or Fraction(1), source.name)
-        self._decoded: Iterator[Decoded] = chain(iter(opening), rest)
+        first = first_frames[0].frame
+        check_base_layer(source.name, track.dolby_vision, first)
+        aspect = fraction(stream.sample_aspect_ratio) or Fraction(1)
+        self._converter = Converter(first, source.name, _stated_colours(source, stream, first), track.crop, aspect)
+        self._decoded: Iterator[Decoded] = chain(iter(first_frames), rest)
 
-        stamps = [item.stamp for item in opening]
+        stamps = [item.stamp for item in first_frames]
         rate, time_base = _stated_rate(stream, stamps), fraction(stream.time_base) or 1 / DEFAULT_RATE
         untimed = is_raw(container) or (len(stamps) == 3 and len(set(stamps)) == 1)
         if untimed and (source.rate or not rate):
@@ -57,14 +74,15 @@ class _Reading:
             time_base, self._decoded = 1 / rate, (replace(item, stamp=None, duration=1) for item in self._decoded)
             self._decoder.forget_stamps()
         elif source.rate:
-            promise.notes.append(f"{source.name}: has timestamps of its own, so --fps was not used")
+            check.notes.append(f"{source.name}: has timestamps of its own, so --fps was not used")
         rate = rate or DEFAULT_RATE
         self._first = None if untimed else stamps[0]
-        self._zero = (self._first or 0) if promise.starts_at_zero else 0
+        is_title = source.title is not None  # whose clock starts at zero
+        self._zero = (self._first or 0) if is_title else 0
         self._period = 1 / (rate * time_base)
 
-        seconds = None if untimed else promise.seconds(container, stream)
-        origin = 0 if promise.starts_at_zero or untimed else max(container.start_time or 0, 0)
+        seconds = None if untimed else check.stated_seconds(container, stream)
+        origin = 0 if is_title or untimed else max(container.start_time or 0, 0)
         self.info = VideoInfo(
             self._converter.width,
             self._converter.height,
@@ -86,15 +104,11 @@ class _Reading:
                 break
             if span.has_begun(number, pts):
                 count, damaged = count + 1, damaged + decoded.damaged
-                try:
-                    picture = convert(decoded.frame)
-                except av.FFmpegError as error:
-                    raise SkinsegError(f"{self._name}: its colours cannot be converted ({error.strerror})") from error
-                yield Frame(picture, number, pts, duration, time_base, decoded.damaged, repaired)
+                yield Frame(convert(decoded.frame), number, pts, duration, time_base, decoded.damaged, repaired)
         if not count:
             raise span.empty(0, number)
         if damaged:
-            self._promise.notes.append(f"{self._name}: concealed damage in {damaged} of {count} frames")
+            self._check.notes.append(f"{self._name}: concealed damage in {damaged} of {count} frames")
 
     def _skip(self) -> int:
         """Pass over frames well before the start, and return how many."""
@@ -106,8 +120,8 @@ class _Reading:
         return round((entry - first) / self._period)
 
     def _to_the_end(self, skipped: int) -> Iterator[Placed]:
-        """Every frame in its place, and then the verdict on whether that was all of them."""
-        step, decoder, promise = max(round(self._period), 1), self._decoder, self._promise
+        """Every frame in its place, and then the check that none is missing from the end."""
+        step, decoder, check = max(round(self._period), 1), self._decoder, self._check
         concealer = Concealer(Timeline(self._decoded, step, self._zero), decoder, step)
         frames = iter(concealer)
         if (last := next(frames, None)) is None:
@@ -116,16 +130,32 @@ class _Reading:
         yield last
         for last in frames:
             yield last
-        seconds, lost = float((last.pts + last.duration - began) * self.info.time_base), concealer.lost_at_end()
-        ending = Ending(seconds, decoder.cut_short, ragged=bool(lost) or last.decoded.damaged)
-        promise.check_end(self._container, self._stream, ending)
-        if decoder.gave_up or len(lost) > _FEW_FRAMES:
-            promise.broken(f"nothing can be decoded after {seconds:.1f} s")
-        if not promise.is_broken:
+        end, tick, lost = last.pts + last.duration, float(self.info.time_base), concealer.lost_at_end()
+        seconds = float(end - began) * tick
+        ending = Ending(seconds, end * tick, decoder.cut_short, last_damaged=bool(lost) or last.decoded.damaged)
+        check.check_end(self._container, self._stream, ending)
+        if decoder.demuxer_failed or len(lost) > _FEW_FRAMES:
+            check.report(f"nothing can be decoded after {seconds:.1f} s")
+        if not check.is_truncated:
             yield from lost
 
     def _nothing_decoded(self) -> SkinsegError:
-        return SkinsegError(f"{self._name}: {self._promise.excuse or 'no frame of its video can be decoded'}")
+        return SkinsegError(f"{self._name}: {self._check.open_error or 'no frame of its video can be decoded'}")
+
+
+def _track(header: Header, container: InputContainer, stream: VideoStream) -> Track:
+    """FFmpeg lists the video tracks in order, and cover art among them."""
+    streams = (other for other in container.streams.video if other.disposition != Disposition.attached_pic)
+    return next((track for other, track in zip(streams, header.tracks, strict=False) if other is stream), Track())
+
+
+def _stated_colours(source: Source, stream: VideoStream, first: VideoFrame) -> Colours | None:
+    """What the user said of the colours; None leaves it to each frame's tags."""
+    if source.transfer:
+        return Colours.tagged(codes.TRANSFERS[source.transfer], first.color_primaries)
+    if stream.codec_context.name == "dpx" and first.color_trc == codes.LINEAR:
+        raise SkinsegError(f"{source.name}: DPX marked linear may hold video levels or linear light; {TRANSFER_HINT}")
+    return None
 
 
 def _stated_rate(stream: VideoStream, stamps: list[int | None]) -> Fraction | None:

@@ -14,7 +14,7 @@ from skinseg_cli.jit import kernel
 from skinseg_cli.media.colour.codes import MATRIX_601, MATRIX_709, MATRIX_RGB
 from skinseg_cli.media.info import VideoInfo
 from skinseg_cli.media.read.container import file_url
-from skinseg_cli.media.read.pictures import plane_array
+from skinseg_cli.media.read.conversion import plane_array
 from skinseg_cli.media.write.clock import OutputClock, timecode_at
 from skinseg_cli.records import Encoding, Frame, Picture
 

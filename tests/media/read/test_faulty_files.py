@@ -1,16 +1,21 @@
 """Truncated files are refused, damaged ones stay in step, and sound ones raise no alarm."""
 
 import socket
+import struct
 import subprocess
 import sys
 import time
+from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.media.read.headers.header import read_header
 from skinseg_cli.media.read.reader import open_video
 from skinseg_cli.media.source import Source
 from tests.conftest import ffmpeg, read_clip
@@ -18,7 +23,7 @@ from tests.media.video_tools import H264, MPEG2, frames_of, luma, pattern, read,
 
 FAST_START = (*H264, "-movflags", "faststart")
 VP8 = ("-c:v", "libvpx", "-deadline", "realtime")
-PROMISING = [
+SIZED = [
     ("a.mp4", FAST_START),
     ("fragments.mp4", (*H264, "-movflags", "frag_keyframe+empty_moov")),
     ("a.mov", ("-c:v", "mjpeg", "-movflags", "faststart")),
@@ -30,6 +35,7 @@ PROMISING = [
     ("a.wmv", ("-c:v", "wmv2", "-q:v", "2")),
     ("a.mxf", MPEG2),
     ("a.ivf", VP8),
+    ("a.ogv", ("-c:v", "libtheora", "-q:v", "8")),
     ("a.gif", ()),
 ]
 
@@ -46,7 +52,7 @@ def blank(path, start, length):
     return damaged
 
 
-@pytest.mark.parametrize(("name", "options"), PROMISING)
+@pytest.mark.parametrize(("name", "options"), SIZED)
 def test_a_truncated_file_is_an_error_unless_partial(tmp_path, name, options):
     clip = pattern(tmp_path / name, *options, frames=50)
     whole, data = frames_of(clip), clip.read_bytes()
@@ -61,7 +67,7 @@ def test_a_truncated_file_is_an_error_unless_partial(tmp_path, name, options):
     assert "truncated" in video.notes[0]
 
 
-@pytest.mark.parametrize(("name", "options"), [PROMISING[0], PROMISING[3], PROMISING[6]])
+@pytest.mark.parametrize(("name", "options"), [SIZED[0], SIZED[3], SIZED[6]])
 def test_cuts_between_frames_and_tails_of_zeros_are_truncation(tmp_path, name, options):
     clip = pattern(tmp_path / name, *options, frames=50)
     cut = packet_places(clip)[25][0]
@@ -70,6 +76,105 @@ def test_cuts_between_frames_and_tails_of_zeros_are_truncation(tmp_path, name, o
     clip.write_bytes(clip.read_bytes()[:cut])
     with pytest.raises(SkinsegError, match="truncated"):
         frames_of(clip)
+
+
+@pytest.mark.parametrize("stated_by", ["sidx", "mvhd"])
+def test_a_cut_between_fragments_is_truncation(tmp_path, stated_by):
+    flags = "frag_keyframe+empty_moov" + "+dash+global_sidx" * (stated_by == "sidx")
+    clip = pattern(tmp_path / "a.mp4", *H264, "-movflags", flags, frames=30, sound=2)
+    data = bytearray(clip.read_bytes())
+    if stated_by == "mvhd":  # the sound's two seconds
+        at = data.index(b"mvhd") + 16
+        data[at + 4 : at + 8] = (2 * int.from_bytes(data[at : at + 4])).to_bytes(4)
+    clip.write_bytes(data)
+    assert len(frames_of(clip)) == 30
+    clip.write_bytes(data[: data.rindex(b"moof") - 4])
+    with pytest.raises(SkinsegError, match="truncated"):
+        frames_of(clip)
+    assert len(frames_of(clip, partial=True)) == 24
+
+
+@pytest.mark.parametrize(("name", "options"), [SIZED[0], SIZED[3], SIZED[6]])
+def test_a_file_that_has_every_frame_is_whole(tmp_path, name, options):
+    clip = pattern(tmp_path / name, *options)
+    data = bytearray(clip.read_bytes())
+    if name == "a.mp4":
+        data[data.index(b"mdat") - 4] = 1  # 16 MB too long
+    clip.write_bytes(data if name == "a.mp4" else data[:-20])  # which is part of the index
+    video, frames = read(clip)
+    assert (len(frames), video.notes) == (30, [])
+
+
+def open_dml(path, parts=3, each=4):
+    """A raw AVI in several RIFF chunks, as FFmpeg writes one of over a gigabyte. Frame n is flat, at level 16 + n."""
+
+    def chunk(kind, *content):
+        return kind + sum(map(len, content)).to_bytes(4, "little") + b"".join(content)
+
+    head = bytearray(pattern(path, "-c:v", "rawvideo", frames=parts * each, size="32x16").read_bytes())
+    head, index_at = head[12 : head.index(b"movi") - 8], head.index(b"JUNK") - 12
+    data, places, size = b"", b"", 32 * 16 * 3 // 2
+    for part in range(parts):
+        first = len(data) + 24 + (0 if part else len(head))
+        frames = [chunk(b"00dc", bytes([16 + part * each + n]) * size) for n in range(each)]
+        entries = (struct.pack("<II", 8 + n * (8 + size), size) for n in range(each))
+        index = chunk(b"ix00", struct.pack("<HBBI4sQ4x", 2, 0, 1, each, b"00dc", first), *entries)
+        places += struct.pack("<QII", first + each * (8 + size), len(index), each)
+        data += chunk(b"RIFF", b"AVIX" if part else b"AVI " + head, chunk(b"LIST", b"movi", *frames, index))
+    data, table = bytearray(data), struct.pack("<HBBI4s12x", 4, 0, 0, parts, b"00dc") + places
+    data[12 + index_at : 16 + index_at], data[20 + index_at : 20 + index_at + len(table)] = b"indx", table
+    return data
+
+
+def test_a_large_avi_keeps_every_whole_frame(tmp_path):
+    data = open_dml(clip := tmp_path / "a.avi")
+    last = data.rindex(b"RIFF")
+    clip.write_bytes(data)
+    assert list(luma(frames_of(clip))[:, 0, 0]) == list(range(16, 28))
+    for end, whole in [(last, 8), (last + 24 + 3 * 776, 11)]:
+        clip.write_bytes(data[:end])
+        with pytest.raises(SkinsegError, match="truncated"):
+            frames_of(clip)
+        assert list(luma(frames_of(clip, partial=True))[:, 0, 0]) == list(range(16, 16 + whole))
+
+
+def test_an_avi_that_was_never_closed_keeps_its_last_part(tmp_path):
+    data = open_dml(clip := tmp_path / "a.avi")
+    last = data.rindex(b"RIFF")
+    data[last + 4 : last + 8] = data[last + 16 : last + 20] = b"\xff" * 4
+    data[data.index(b"indx") + 12] -= 1
+    clip.write_bytes(data[: data.rindex(b"ix00")])
+    assert len(frames_of(clip)) == 12
+
+
+def test_an_edit_list_that_starts_before_any_key_frame_hides_frames_too(tmp_path):
+    """FFmpeg then fails to mark some of them."""
+    clip = pattern(tmp_path / "a.mp4", *H264)
+    data = bytearray(clip.read_bytes())
+    data[data.rindex(b"elst") + 16 : data.rindex(b"elst") + 20] = (7 * 512).to_bytes(4)  # 2 frames of delay, 5 hidden
+    data[data.rindex(b"stss") + 15] = 12
+    (edited := tmp_path / "b.mp4").write_bytes(data)
+    frames = frames_of(edited)
+    assert np.array_equal(luma(frames), luma(frames_of(clip)[5:]))
+    assert times(frames) == [Fraction(number, 25) for number in range(25)]
+
+
+@given(
+    st.sampled_from(["a.mp4", "a.mkv", "a.avi"]), st.lists(st.tuples(st.integers(0), st.integers(0, 255))), st.data()
+)
+def test_no_damage_breaks_the_reading_of_a_header(small_files, tmp_path_factory, name, changes, draws):
+    data = bytearray(small_files[name])
+    for at, value in changes:
+        data[at % len(data)] = value
+    (path := tmp_path_factory.getbasetemp() / name).write_bytes(data[: draws.draw(st.integers(0, 2 * len(data)))])
+    header = read_header(path)
+    assert 0 <= header.frames_end <= header.size
+
+
+@pytest.fixture(scope="module")
+def small_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small")
+    return {name: pattern(folder / name, frames=1, size="16x16").read_bytes() for name in ("a.mp4", "a.mkv", "a.avi")}
 
 
 def test_an_mp4_that_lost_its_index_says_truncated(tmp_path):
@@ -136,9 +241,9 @@ def test_frames_before_the_first_sound_key_frame_keep_their_places(tmp_path):
 
 
 def test_a_sequence_that_cannot_be_read_is_not_called_missing(tmp_path):
-    (tmp_path / "plate.1001.exr").touch()
-    with pytest.raises(SkinsegError, match=r"\.exr files is not read"):
-        frames_of(tmp_path / "plate.%04d.exr")
+    (tmp_path / "plate.1001.cin").touch()
+    with pytest.raises(SkinsegError, match=r"\.cin files is not read"):
+        frames_of(tmp_path / "plate.%04d.cin")
 
 
 def test_what_holds_no_video(tmp_path):
