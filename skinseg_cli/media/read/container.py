@@ -90,7 +90,7 @@ def choose_stream(container: InputContainer, name: str) -> VideoStream:
     artwork = Disposition.attached_pic | Disposition.timed_thumbnails
     stream = next((stream for stream in container.streams.video if not stream.disposition & artwork), None)
     if stream is None:
-        raise SkinsegError(f"{name}: holds no video" + (", only sound" if container.streams.audio else ""))
+        raise SkinsegError(f"{name}: holds no video" + (", only audio" if container.streams.audio else ""))
     if stream.codec_context is None:
         raise SkinsegError(f"{name}: its video is encrypted, or in a codec that FFmpeg cannot decode")
     check_size(name, stream.codec_context.width, stream.codec_context.height)
@@ -111,6 +111,6 @@ def is_raw(container: InputContainer) -> bool:
     return bool(bare) or container.format.name.endswith("_pipe")
 
 
-def is_endless(container: InputContainer) -> bool:
-    """Whether a sound file of its kind may start and stop anywhere, as a broadcast or a loose VOB does."""
+def can_end_anywhere(container: InputContainer) -> bool:
+    """Whether an undamaged file of its kind may start and stop anywhere, as a broadcast or a loose VOB does."""
     return container.format.name in {"mpeg", "mpegts"} or is_raw(container)

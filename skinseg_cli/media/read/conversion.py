@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple, cast
 
 import av
@@ -20,10 +19,8 @@ from skinseg_cli.media.colour.tags import Colours
 from skinseg_cli.media.colour.tone import rgb_to_standard
 from skinseg_cli.media.colour.tone_table import yuv_to_standard
 from skinseg_cli.media.info import check_size
-from skinseg_cli.media.read.container import DECODER_OPTIONS
 from skinseg_cli.media.read.geometry import Orientation, Window
 from skinseg_cli.media.read.headers.records import Crop
-from skinseg_cli.pixels import to_rgb
 from skinseg_cli.records import Encoding, Picture
 
 Planes = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -139,21 +136,6 @@ class Converter:
             threads=1,
         )
         return _planes(converted, dtype)
-
-
-def decode_image(data: bytes, codec_name: str, path: Path) -> VideoFrame:
-    """An image file's content, by FFmpeg's decoder of that name."""
-    codec = cast(av.VideoCodecContext, av.CodecContext.create(codec_name, "r"))
-    codec.thread_count, codec.options = 1, dict(DECODER_OPTIONS)
-    try:
-        return (codec.decode(av.Packet(data)) or codec.decode(None))[0]
-    except (av.FFmpegError, IndexError) as error:
-        check_size(path, codec.width, codec.height)
-        raise SkinsegError(f"{path}: truncated, damaged, or of a kind that FFmpeg cannot decode") from error
-
-
-def frame_to_rgb(frame: VideoFrame, name: str, colours: Colours) -> np.ndarray:
-    return to_rgb(Converter(frame, name, colours).convert(frame))
 
 
 def _kind(frame: VideoFrame) -> tuple[object, ...]:

@@ -12,7 +12,7 @@ from av import VideoFrame
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from skinseg_cli.media.read.container import DECODER_OPTIONS, is_endless, is_mp4
+from skinseg_cli.media.read.container import DECODER_OPTIONS, can_end_anywhere, is_mp4
 from skinseg_cli.media.read.seeking import skip_packets
 from skinseg_cli.media.read.truncation import TruncationCheck
 
@@ -84,7 +84,7 @@ class Decoder:
         self._packets.close()
 
     def skip_towards(self, goal: int, first: int, period: Fraction) -> int | None:
-        """Pass over packets, where that is safe. If any were, return the timestamp from which frames are sound."""
+        """Pass over packets, where that is safe. If any were, return the timestamp from which frames are exact."""
         codec = self._stream.codec_context
         if not (self.frame_per_packet or codec.codec.intra_only) or self._drained:
             return None
@@ -119,7 +119,7 @@ class Decoder:
                     self.pending += 1
                     if (stamp := dts if pts is None else pts) is not None:
                         stamps.append(stamp)
-                    if not count and not is_endless(self._container):
+                    if not count and not can_end_anywhere(self._container):
                         self.first_stamp = pts
                 if (position := packet.pos) is not None:
                     self._places.append((position, packet.size))

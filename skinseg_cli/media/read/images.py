@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import av
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
@@ -13,14 +14,24 @@ from skinseg_cli.files import naming_errors
 from skinseg_cli.media.colour.tags import Colours
 from skinseg_cli.media.colour.tone import rgb_to_standard
 from skinseg_cli.media.info import MAX_SIDE, check_size
-from skinseg_cli.media.read.conversion import decode_image, frame_to_rgb
+from skinseg_cli.media.read.deep_images import deep_frame, frame_to_rgb
 from skinseg_cli.media.read.image_tags import apply_profile, image_colours
 from skinseg_cli.media.read.scans import read_scan
 from skinseg_cli.media.source import is_picture, is_scan
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF", "TGA")  # none of these starts another program
-# Pillow raises all of these for a broken file.
-BROKEN_IMAGE = (OSError, EOFError, SyntaxError, TypeError, ValueError, RuntimeError, struct.error)
+# A broken file raises any of these.
+BROKEN_IMAGE = (
+    OSError,
+    EOFError,
+    KeyError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+    struct.error,
+    av.FFmpegError,
+)
 
 
 def read_image(path: Path, transfer: str | None = None) -> np.ndarray:
@@ -68,8 +79,8 @@ def open_image(path: Path) -> Iterator[Image.Image]:
 
 def image_to_rgb(image: Image.Image, path: Path, colours: Colours | None) -> np.ndarray:
     """An image's current frame, as `read_image` gives it."""
-    if colours and not colours.is_standard and _needs_ffmpeg(image):
-        rgb = frame_to_rgb(decode_image(path.read_bytes(), str(image.format).lower(), path), str(path), colours)
+    if colours and not colours.is_standard and (frame := deep_frame(image, path)):
+        rgb = frame_to_rgb(frame, str(path), colours)
         return _on_black(rgb, image) if image.has_transparency_data else rgb
     if _is_turned(image):
         image = ImageOps.exif_transpose(image)  # a copy: an animation draws its next frame on this one
@@ -100,16 +111,6 @@ def deep_grey(image: Image.Image) -> np.ndarray:
 def _is_turned(image: Image.Image) -> bool:
     image.load()  # which turns a TIFF
     return image.getexif().get(ExifTags.Base.Orientation, 1) != 1
-
-
-def _needs_ffmpeg(image: Image.Image) -> bool:
-    """For a single, upright picture that may have 16 bits: Pillow keeps 8, too few for linear light's shadows."""
-    if image.format not in {"PNG", "TIFF"} or getattr(image, "is_animated", False):
-        return False
-    if image.format == "TIFF":
-        tags = image.getexif()
-        return np.max(tags.get(ExifTags.Base.BitsPerSample, 1)) == 16 and tags.get(ExifTags.Base.Orientation, 1) == 1
-    return "exif" not in image.info
 
 
 def _on_black(rgb: np.ndarray, image: Image.Image) -> np.ndarray:

@@ -11,7 +11,7 @@ from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import naming_errors
 from skinseg_cli.media.colour import codes
 from skinseg_cli.media.colour.tags import BT709, Colours, Primaries
-from skinseg_cli.media.read.conversion import decode_image, frame_to_rgb
+from skinseg_cli.media.read.deep_images import decode_image, frame_to_rgb
 from skinseg_cli.media.read.geometry import Orientation
 from skinseg_cli.media.read.headers import exr
 from skinseg_cli.media.source import TRANSFER_HINT

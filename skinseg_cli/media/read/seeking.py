@@ -13,7 +13,7 @@ from av.video.frame import PictureType
 
 from skinseg_cli.media.read.container import DECODER_OPTIONS
 
-_MOST_HELD = 600  # packets; with key frames further apart than this, all are decoded
+_MAX_HELD = 600  # packets; with key frames further apart than this, all are decoded
 
 
 def skip_packets(
@@ -29,12 +29,12 @@ def skip_packets(
     entry, key, key_index = None, None, 0
     for packet in packets:
         held.append(packet)
-        if packet is None or packet.is_discard or (pts := packet.pts) is None or pts >= goal or len(held) > _MOST_HELD:
+        if packet is None or packet.is_discard or (pts := packet.pts) is None or pts >= goal or len(held) > _MAX_HELD:
             break
         if packet.is_keyframe:
             if pts <= latest or count != round((latest - first) / period) + 1:
                 break
-            if key is None and not _stands_alone(packet):
+            if key is None and not _decodes_alone(packet):
                 break
             if key is not None:
                 del held[:key_index]
@@ -43,7 +43,7 @@ def skip_packets(
     return held, entry
 
 
-def _stands_alone(key: Packet) -> bool:
+def _decodes_alone(key: Packet) -> bool:
     """H.264 may call a frame a key frame that only begins to refresh the picture."""
     source = key.stream.codec_context
     if source.name != "h264":

@@ -20,7 +20,7 @@ class Placed(NamedTuple):
 
 
 class Timeline:
-    """Reads ahead only where a timestamp is not the expected one, so a sound live stream is never held back."""
+    """Reads ahead only where a timestamp is not the expected one, so an undamaged live stream is never held back."""
 
     def __init__(self, decoded: Iterable[Decoded], step: int, zero: int = 0) -> None:
         """`step` is the usual duration of a frame, and `zero` the source's timestamp that is to become 0."""

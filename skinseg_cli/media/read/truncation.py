@@ -8,7 +8,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.media.read.container import is_endless, is_mp4
+from skinseg_cli.media.read.container import can_end_anywhere, is_mp4
 from skinseg_cli.media.read.dvd.vob import TitleReader
 from skinseg_cli.media.read.headers import matroska
 from skinseg_cli.media.read.headers.records import Header, read_at
@@ -54,7 +54,7 @@ class TruncationCheck:
 
     def check_end(self, container: InputContainer, stream: VideoStream, ending: Ending) -> None:
         cut_short = ending.last_damaged if container.format.name == "nut" else ending.cut_short  # NUT does not say
-        if cut_short and not is_endless(container):
+        if cut_short and not can_end_anywhere(container):
             self.report(f"it stops in the middle of a frame, after {ending.seconds:.1f} s")
 
     def lost_data_among(self, container: InputContainer, packets: Sequence[tuple[int, int]]) -> bool:
@@ -78,7 +78,7 @@ class FileCheck(TruncationCheck):
 
     def check_end(self, container: InputContainer, stream: VideoStream, ending: Ending) -> None:
         super().check_end(container, stream, ending)
-        # That the picture ends early proves nothing alone: the sound may be longer.
+        # That the picture ends early proves nothing alone: the audio may be longer.
         stated = self.stated_seconds(container, stream) or 0
         if ending.seconds < stated - _SLACK and self._ends_in_zeros():
             self.report(f"only zeros follow {ending.seconds:.1f} s of its {stated:.1f} s")
@@ -117,14 +117,14 @@ class DiscCheck(TruncationCheck):
 
     def check_end(self, container: InputContainer, stream: VideoStream, ending: Ending) -> None:
         if self._reader.lost_cells:
-            self.report(f"the end of its cell {self._reader.lost_cells[0]} is missing or blank")
+            self.report(f"the start or end of its cell {self._reader.lost_cells[0]} is missing or blank")
 
     def lost_data_among(self, container: InputContainer, packets: Sequence[tuple[int, int]]) -> bool:
         return bool(packets) and any(packets[0][0] <= place <= packets[-1][0] for place in self._reader.gaps)
 
 
 def _other_tracks_end(container: InputContainer, video: VideoStream) -> float:
-    """In seconds. An index lacks the last sample's duration, so only sound is timed by it."""
+    """In seconds. An index lacks the last sample's duration, so only audio is timed by it."""
     ends = [0.0]
     for other in container.streams:
         if other is not video and other.time_base and len(other.index_entries):

@@ -2,7 +2,7 @@
 
 from collections import deque
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
@@ -95,40 +95,30 @@ class MovieWriter:
         timecode = timecode_at(info, frame) if form.muxer == "mov" else None
         self._clock = OutputClock(info, frame.pts, even=form.muxer == "mov", from_zero=timecode is not None)
 
-        # The movie's own clock states the first timestamp, and would round it to a millisecond.
-        scale = str(self._clock.tick.denominator)
-        muxing = {
-            "movie_timescale": scale,
-            "video_track_timescale": scale,
-            "movflags": "+faststart+write_colr" if form.muxer == "mp4" else "+write_colr",
-        }
-        self._container = av.open(
-            file_url(self._path), "w", form.muxer, container_options={} if form.muxer == "matroska" else muxing
-        )
+        self._container = av.open(file_url(self._path), "w", form.muxer, container_options=self._muxer_options())
         if self._tag is not None:
             self._container.metadata["comment"] = self._tag
-        keeps_601 = isinstance(content, Picture) and _MATRICES[content.encoding] == MATRIX_601
-        settings: dict[str, Any] = {
-            "time_base": self._clock.tick,
-            "width": info.width,
-            "height": info.height,
-            "pix_fmt": layout,
-            "sample_aspect_ratio": info.pixel_aspect,
-            "colorspace": MATRIX_601 if keeps_601 else MATRIX_709,
-            "color_range": ColorRange.JPEG if layout == "gray" else ColorRange.MPEG,
-            "color_primaries": ColorPrimaries.BT709,
-            "color_trc": ColorTrc.BT709,
-            "thread_type": "SLICE" if form.codec == "prores_ks" else "FRAME",
-            "thread_count": self._threads,
-        }
         self._stream = stream = cast(VideoStream, self._container.add_stream(form.codec, info.rate, options))
-        for key, value in settings.items():
-            setattr(stream.codec_context, key, value)
-        stream.time_base = self._clock.tick
-        self._layout, self._matrix, self._range = layout, settings["colorspace"], settings["color_range"]
         if timecode is not None:
             stream.metadata["timecode"] = timecode
+        codec = stream.codec_context
+        stream.time_base = codec.time_base = self._clock.tick
+        codec.width, codec.height, codec.sample_aspect_ratio = info.width, info.height, info.pixel_aspect
+        codec.pix_fmt = self._layout = layout
+        keeps_601 = isinstance(content, Picture) and _MATRICES[content.encoding] == MATRIX_601
+        codec.colorspace = self._matrix = MATRIX_601 if keeps_601 else MATRIX_709
+        codec.color_range = self._range = ColorRange.JPEG if layout == "gray" else ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        codec.thread_type, codec.thread_count = "SLICE" if form.codec == "prores_ks" else "FRAME", self._threads
         return stream
+
+    def _muxer_options(self) -> dict[str, str]:
+        if self._format.muxer == "matroska":
+            return {}
+        # The movie's own clock states the first timestamp, and would round it to a millisecond.
+        scale = str(self._clock.tick.denominator)
+        flags = "+faststart+write_colr" if self._format.muxer == "mp4" else "+write_colr"
+        return {"movie_timescale": scale, "video_track_timescale": scale, "movflags": flags}
 
     def _canvas_in(self, layout: str) -> VideoFrame:
         if self._canvas is None or self._canvas.format.name != layout:

@@ -2,6 +2,7 @@
 
 import struct
 from fractions import Fraction
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.media.colour.codes import TRANSFERS
 from skinseg_cli.media.colour.transfers import to_light
+from skinseg_cli.media.read.dolby_vision import check_base_layer
 from tests.conftest import ffmpeg, read_clip, write_clip
 from tests.media.swatches import FROM_709, SCENE, SWATCHES, swatch_error
 from tests.media.video_tools import H264, frames_of, luma, pattern, read, rgb
@@ -189,6 +191,16 @@ def test_dolby_vision_needs_a_base_layer(tmp_path, name, profile, compatible):
     else:
         with pytest.raises(SkinsegError, match=f"Dolby Vision profile {profile} has no"):
             frames_of(clip)
+
+
+def test_profile_5_is_known_by_its_frames_where_no_record_is_read():
+    def frame(rpu_profile, full_range):
+        header = bytes([2, 0, 18, 0, rpu_profile, 0, 0, 0, 23, 1, full_range, 10])
+        return SimpleNamespace(side_data={"DOVI_METADATA": struct.pack("N", 48).ljust(48) + header})
+
+    check_base_layer("a.ts", b"", frame(1, 0))  # as a phone's profile 8
+    with pytest.raises(SkinsegError, match="profile 5"):
+        check_base_layer("a.ts", b"", frame(0, 1))
 
 
 def test_cover_art_is_passed_over(tmp_path):

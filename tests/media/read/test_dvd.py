@@ -85,9 +85,10 @@ def blank_sectors(copy, offset):
     (copy / "VTS_02_1.VOB").write_bytes(data)
 
 
-def test_a_blank_end_is_truncation(copy):
-    (copy / "VTS_02_2.VOB").write_bytes(bytes((copy / "VTS_02_2.VOB").stat().st_size))
-    with pytest.raises(SkinsegError, match="truncated: the end of its cell 1 is missing or blank"):
+@pytest.mark.parametrize("name", ["VTS_02_1.VOB", "VTS_02_2.VOB"])
+def test_a_blank_start_or_end_is_truncation(copy, name):
+    (copy / name).write_bytes(bytes((copy / name).stat().st_size))
+    with pytest.raises(SkinsegError, match="truncated: the start or end of its cell 1 is missing or blank"):
         frames_of(copy)
 
 
@@ -137,6 +138,14 @@ def test_short_cells_pauses_and_short_titles_are_all_read(tmp_path):
     assert np.array_equal(luma(frames), np.concatenate([cells[count] for count in (5, 20, 1, 20)]))
     assert times(frames) == [Fraction(number, 25) for number in range(46)]
     assert np.array_equal(luma(frames_of(disc, title=2)), cells[5])
+
+
+def test_a_title_runs_through_all_its_program_chains(tmp_path):
+    disc, cells = authored(tmp_path, "<pgc><vob {6}/></pgc><pgc><vob {5}/></pgc>")
+    ifo = bytearray((path := disc / "VIDEO_TS/VTS_01_0.IFO").read_bytes())
+    ifo[int.from_bytes(ifo[0xC8:0xCC]) * SECTOR + 1] = 1  # one title now has both chapters
+    path.write_bytes(ifo)
+    assert np.array_equal(luma(frames_of(disc, title=1)), np.concatenate([cells[6], cells[5]]))
 
 
 def test_only_the_first_angle_is_read(tmp_path):

@@ -78,14 +78,19 @@ def test_cuts_between_frames_and_tails_of_zeros_are_truncation(tmp_path, name, o
         frames_of(clip)
 
 
-@pytest.mark.parametrize("stated_by", ["sidx", "mvhd"])
+@pytest.mark.parametrize("stated_by", ["sidx", "mvhd", "mehd"])
 def test_a_cut_between_fragments_is_truncation(tmp_path, stated_by):
     flags = "frag_keyframe+empty_moov" + "+dash+global_sidx" * (stated_by == "sidx")
     clip = pattern(tmp_path / "a.mp4", *H264, "-movflags", flags, frames=30, sound=2)
     data = bytearray(clip.read_bytes())
-    if stated_by == "mvhd":  # the sound's two seconds
-        at = data.index(b"mvhd") + 16
-        data[at + 4 : at + 8] = (2 * int.from_bytes(data[at : at + 4])).to_bytes(4)
+    at = data.index(b"mvhd") + 16
+    duration = (2 * int.from_bytes(data[at : at + 4])).to_bytes(4)  # the audio's two seconds
+    if stated_by == "mvhd":
+        data[at + 4 : at + 8] = duration
+    elif stated_by == "mehd":  # made of the box of metadata that follows `mvex`
+        mvex, udta = data.index(b"mvex") - 4, data.index(b"udta") - 4
+        data[mvex : mvex + 4] = (udta - mvex + int.from_bytes(data[udta : udta + 4])).to_bytes(4)
+        data[udta + 4 : udta + 16] = b"mehd" + bytes(4) + duration
     clip.write_bytes(data)
     assert len(frames_of(clip)) == 30
     clip.write_bytes(data[: data.rindex(b"moof") - 4])

@@ -71,7 +71,7 @@ def test_a_linear_profile_is_obeyed_though_named_srgb(tmp_path):
 def test_code_points_are_obeyed(tmp_path, name, stored):
     lossless = ("-crf", "0", "-cpu-used", "8") * (name == "a.avif")
     image = write_clip(tmp_path / name, SCENE, "-vf", f"{FROM_709}:{stored}", *lossless)
-    assert swatch_error(frames_of(image)[0].picture) < (6 if lossless else 2.5)
+    assert swatch_error(frames_of(image)[0].picture) < (4.5 if lossless else 2.5)
 
 
 @pytest.mark.parametrize(

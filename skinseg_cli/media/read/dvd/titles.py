@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeVar
 
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import naming_errors
-from skinseg_cli.media.read.dvd.files import SECTOR, DiscFile, disc_files
+from skinseg_cli.media.read.dvd.files import DiscFile, disc_files
+from skinseg_cli.media.read.dvd.udf import SECTOR
 
 Row = TypeVar("Row")
 _MAX_TITLES, _MAX_CHAPTERS = 99, 999

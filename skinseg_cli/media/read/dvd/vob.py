@@ -7,8 +7,9 @@ from itertools import islice
 
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import naming_errors
-from skinseg_cli.media.read.dvd.files import SECTOR, DiscFile
+from skinseg_cli.media.read.dvd.files import DiscFile
 from skinseg_cli.media.read.dvd.titles import Cell, Title
+from skinseg_cli.media.read.dvd.udf import SECTOR
 from skinseg_cli.media.read.headers.records import read_at
 
 _PACK, _VIDEO, _NAVIGATION = b"\0\0\1\xba", b"\0\0\1\xe0", b"\0\0\1\xbb"
@@ -25,7 +26,7 @@ class TitleReader:
         self.title = title
         needed = SECTOR * max((cell.last + 1 for cell in title.cells), default=0)
         self.missing_bytes = max(needed - sum(vob.size for vob in title.vobs), 0)
-        self.lost_cells: list[int] = []  # those whose last unit was not there, so that their length is unknown
+        self.lost_cells: list[int] = []  # those that lack their first or last unit, so that their length is unknown
         self.gaps: deque[int] = deque(maxlen=256)  # the latest positions in this stream that follow unreadable sectors
         self._position = 0
         self._packs = self._video_packs()
@@ -40,7 +41,7 @@ class TitleReader:
     def _video_packs(self) -> Generator[bytes, None, None]:
         end_time = _START_TIME
         for number, cell in enumerate(self.title.cells, 1):
-            shift, last_unit = None, None
+            shift, units = None, set()
             for at, pack in self._cell_sectors(cell):
                 kind = _kind(pack)
                 if kind == _VIDEO and shift is not None:
@@ -49,10 +50,11 @@ class TitleReader:
                 elif kind == _NAVIGATION:
                     start, end = struct.unpack_from(">II", pack, _UNIT_TIMES)
                     shift = end_time - start if shift is None else shift
-                    end_time, last_unit = end + shift, at
+                    end_time = end + shift
+                    units.add(at)
                 elif kind is None and self._position not in self.gaps:
                     self.gaps.append(self._position)
-            if last_unit is None or last_unit < cell.last_unit:
+            if cell.first not in units or max(units) < cell.last_unit:
                 self.lost_cells.append(number)
 
     def _cell_sectors(self, cell: Cell) -> Iterator[tuple[int, bytes]]:
