@@ -34,7 +34,7 @@ class Decoder:
 
     def __init__(self, container: InputContainer, stream: VideoStream, check: TruncationCheck, threads: int) -> None:
         self._container, self._stream, self._check = container, stream, check
-        # FFmpeg does not always mark the frames that an edit list hides, but it stamps them before the file's start.
+        # An edit list can leave frames before the file's start that FFmpeg does not mark as hidden.
         self._first_shown = 0 if is_mp4(container) and (container.start_time or 0) >= 0 else -math.inf
         self._packets, self._held = self._demux(), deque[av.Packet | None]()
         self._drained = False

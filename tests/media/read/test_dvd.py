@@ -77,11 +77,12 @@ def test_a_missing_vob_is_truncation(copy):
 
 
 def blank_sectors(copy, offset):
-    """Twelve, this far from the third navigation pack."""
+    """Twelve, this far from the third navigation pack; or at 0 its whole unit, which no decoder would miss."""
     data = bytearray((copy / "VTS_02_1.VOB").read_bytes())
     units = [at for at in range(0, len(data), SECTOR) if data[at + 14 : at + 18] == b"\0\0\1\xbb"]
     start = units[2] + offset * SECTOR
-    data[start : start + 12 * SECTOR] = bytes(12 * SECTOR)
+    end = start + 12 * SECTOR if offset else units[3]
+    data[start:end] = bytes(end - start)
     (copy / "VTS_02_1.VOB").write_bytes(data)
 
 
@@ -92,7 +93,7 @@ def test_a_blank_start_or_end_is_truncation(copy, name):
         frames_of(copy)
 
 
-@pytest.mark.parametrize("offset", [-4, 20])
+@pytest.mark.parametrize("offset", [-4, 0, 20])
 def test_unreadable_sectors_leave_later_frames_in_step(shelf, copy, offset):
     blank_sectors(copy, offset)
     frames = frames_of(copy)

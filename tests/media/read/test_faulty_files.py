@@ -152,16 +152,20 @@ def test_an_avi_that_was_never_closed_keeps_its_last_part(tmp_path):
     assert len(frames_of(clip)) == 12
 
 
-def test_an_edit_list_that_starts_before_any_key_frame_hides_frames_too(tmp_path):
-    """FFmpeg then fails to mark some of them."""
+def test_frames_that_an_edit_list_puts_before_zero_do_not_delay_the_rest(tmp_path):
     clip = pattern(tmp_path / "a.mp4", *H264)
     data = bytearray(clip.read_bytes())
-    data[data.rindex(b"elst") + 16 : data.rindex(b"elst") + 20] = (7 * 512).to_bytes(4)  # 2 frames of delay, 5 hidden
-    data[data.rindex(b"stss") + 15] = 12
+    at, edit = data.rindex(b"ctts"), data.rindex(b"elst") + 16
+    data[at + 4], data[edit : edit + 4] = 1, (7 * 512).to_bytes(4)  # a frame is 512 ticks
+    offsets = np.frombuffer(data, ">i4", 2 * int.from_bytes(data[at + 8 : at + 12]), at + 12)[1::2]
+    offsets -= 4 * 512  # negative composition offsets, as phones write
     (edited := tmp_path / "b.mp4").write_bytes(data)
+    with av.open(edited) as container:
+        stamps = [frame.pts * Fraction(1, 12800) for frame in container.decode()]
     frames = frames_of(edited)
-    assert np.array_equal(luma(frames), luma(frames_of(clip)[5:]))
-    assert times(frames) == [Fraction(number, 25) for number in range(25)]
+    assert stamps[0] < 0
+    assert times(frames) == [stamp for stamp in stamps if stamp >= 0]
+    assert np.array_equal(luma(frames), luma(frames_of(clip)[-len(frames) :]))
 
 
 @given(
@@ -220,7 +224,14 @@ def test_packed_b_frames_raise_no_alarm(tmp_path):
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("a.mp4", H264), ("a.mkv", MPEG2), ("a.avi", ("-c:v", "mjpeg")), ("a.ts", MPEG2), ("a.vob", MPEG2)],
+    [
+        ("a.mp4", H264),
+        ("a.mkv", MPEG2),
+        ("intra.mkv", ("-c:v", "mjpeg", "-cluster_time_limit", "200")),
+        ("a.avi", ("-c:v", "mjpeg")),
+        ("a.ts", MPEG2),
+        ("a.vob", MPEG2),
+    ],
 )
 def test_later_frames_stay_in_step_after_damage(tmp_path, name, options, threads):
     clip = pattern(tmp_path / name, *options, frames=60, size="320x240")
