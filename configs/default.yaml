@@ -24,9 +24,15 @@ prior: null
 # Under paper, predict the skin histogram's motion, and include its rotation.
 prediction: true
 rotation: true
+# Under paper, our additions: a raised threshold, a learning area, restarts, the locus and the ellipse.
+# false is the method as published (docs/sigal.md).
+safeguards: true
 # Learn as skin only colours that skin can have under some white light (docs/physics.md).
-# null is true under paper and false under guided.
+# null follows safeguards under paper, and is false under guided.
 locus: null
+# Learn as skin only colours inside the ellipse that is modelled for the current light.
+# null follows safeguards under paper with init: guide, unless locus is set; otherwise it is false.
+ellipse: null
 
 # --- Mask filters, as shares of the frame's area ---
 

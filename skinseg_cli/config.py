@@ -34,7 +34,7 @@ PACES = {
 }
 
 # The keys that only some methods read, which a batch's fingerprints leave out under the others.
-_TRACKER_KEYS = {"init", "a_fg", "a_bg", "n", "rotation", "locus"}
+_TRACKER_KEYS = {"init", "a_fg", "a_bg", "n", "rotation", "locus", "ellipse"}
 _NETWORK_KEYS = {"network", "guide_size"}
 _METHOD_KEYS = {
     "guided": {*_TRACKER_KEYS, *Pace._fields, "motion", "colour_weight"},
@@ -58,7 +58,9 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     max_hole: Share = 0.0002
     prediction: Switch = True
     rotation: Switch = True
+    safeguards: Switch = True
     locus: Annotated[bool | None, Meta(description="true or false")] = None
+    ellipse: Annotated[bool | None, Meta(description="true or false")] = None
     quality: Annotated[Literal["fast", "balanced", "best"], Meta(description="fast, balanced or best")] = "balanced"
     network: Annotated[Literal["small", "large", "both"] | None, Meta(description="small, large or both")] = None
     guide_size: Annotated[Annotated[int, Meta(ge=64, le=1536)] | None, Meta(description="64 to 1536")] = None
@@ -75,7 +77,13 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def uses_locus(self) -> bool:
         """By default only where it helps: the guide already keeps the background out of the skin histogram."""
-        return self.method == "paper" if self.locus is None else self.locus
+        return self.method == "paper" and self.safeguards if self.locus is None else self.locus
+
+    @property
+    def uses_ellipse(self) -> bool:
+        """By default only from the guide, as it needs a first mask of pure skin, and only where `locus` is not set."""
+        by_default = self.locus is None and self.uses_locus and self.init == "guide"
+        return by_default if self.ellipse is None else self.ellipse
 
     @property
     def pace(self) -> Pace:
@@ -90,7 +98,11 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
             unused |= _NETWORK_KEYS
         if self.method == "guided" and not self.init_mask:
             unused.add("init")
-        settings = msgspec.structs.asdict(self) | self.pace._asdict() | {"locus": self.uses_locus}
+        settings = (
+            msgspec.structs.asdict(self)
+            | self.pace._asdict()
+            | {"locus": self.uses_locus, "ellipse": self.uses_ellipse}
+        )
         return {key: value for key, value in settings.items() if key not in unused}
 
 

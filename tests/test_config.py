@@ -23,7 +23,8 @@ def test_the_shipped_default_file_states_every_default():
 
 def test_the_shipped_paper_file_has_the_papers_settings():
     config = load_config(ROOT / "configs" / "paper.yaml")
-    assert config == Config(method="paper", init="prior", K=0.0673, a_fg=0.8, a_bg=0.6, n=20, locus=False)
+    assert config == Config(method="paper", init="prior", K=0.0673, a_fg=0.8, a_bg=0.6, n=20, safeguards=False)
+    assert not config.uses_locus
 
 
 def test_a_flag_beats_the_file_even_at_zero_and_an_unset_flag_does_not(load):
@@ -68,3 +69,20 @@ def test_files_are_named_from_the_configs_folder(load, tmp_path):
 def test_mistakes_are_named(load, text, message):
     with pytest.raises(UsageError, match=message):
         load(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "locus", "ellipse"),
+    [
+        ("", False, False),
+        ("method: paper", True, True),
+        ("method: paper\ninit: prior", True, False),
+        ("method: paper\nsafeguards: false", False, False),
+        ("method: paper\nlocus: true", True, False),
+        ("method: paper\nlocus: false", False, False),
+        ("method: paper\nellipse: false", True, False),
+        ("method: paper\nlocus: false\nellipse: true", False, True),
+    ],
+)
+def test_which_constraints_a_file_turns_on(load, text, locus, ellipse):
+    assert (load(text).uses_locus, load(text).uses_ellipse) == (locus, ellipse)

@@ -50,10 +50,14 @@ class HistogramPair:
     """
 
     def __init__(self, prior: np.ndarray, threshold: float) -> None:
-        self._table, self._threshold = _density_table(prior), threshold
+        self._table = _density_table(*prior.T)
         self.skin, self.background = Histogram(self._table[:, 0]), Histogram(self._table[:, 1])
-        self._prior_evidence = _all_evidence(self._table, threshold)
-        self.evidence = self._prior_evidence.copy()
+        self.evidence = np.empty(len(prior), np.uint8)
+        self.set_threshold(threshold)
+
+    def set_threshold(self, threshold: float) -> None:
+        self._threshold, self._prior_evidence = threshold, evidence_of(self._table[:, 2], self._table[:, 3], threshold)
+        self.update_evidence()
 
     def clear(self) -> None:
         self.skin.clear()
@@ -68,20 +72,16 @@ class HistogramPair:
 
 def evidence_of(skin: np.ndarray, background: np.ndarray, threshold: float) -> np.ndarray:
     """Bytes that are 128 or more exactly where skin / background exceeds the threshold: Sigal 2004, eq. 2."""
-    return _all_evidence(_density_table(np.column_stack([skin.ravel(), background.ravel()])), threshold)
-
-
-def _density_table(prior: np.ndarray) -> np.ndarray:
-    """(bins, 4): the learnt densities of skin and background, which start at zero, and the prior's."""
-    table = np.zeros((len(prior), 4), np.float32)
-    table[:, 2], table[:, 3] = prior.T
-    return table
-
-
-def _all_evidence(table: np.ndarray, threshold: float) -> np.ndarray:
-    evidence = np.empty(len(table), np.uint8)
-    _fill_evidence(np.arange(len(table), dtype=np.uint32), table, threshold, evidence)
+    table, evidence = _density_table(skin, background), np.empty(skin.size, np.uint8)
+    _fill_evidence(np.arange(skin.size, dtype=np.uint32), table, threshold, evidence)
     return evidence
+
+
+def _density_table(skin: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """(bins, 4): the learnt densities of skin and background, which start at zero, and then these two."""
+    table = np.zeros((skin.size, 4), np.float32)
+    table[:, 2], table[:, 3] = skin.ravel(), background.ravel()
+    return table
 
 
 def moments(bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

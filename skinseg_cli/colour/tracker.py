@@ -4,11 +4,12 @@ import numpy as np
 
 from skinseg_cli.colour import markov
 from skinseg_cli.colour.histogram import HistogramPair, warp
-from skinseg_cli.colour.hsv_prior import bins_near_locus, hsv_densities
+from skinseg_cli.colour.hsv_prior import bin_colours, bins_near_locus, hsv_densities
 from skinseg_cli.colour.lookup import sample_bins
 from skinseg_cli.colour.pose import MIN_SKIN_SAMPLES, SKIN_SAMPLES, PoseWindow
 from skinseg_cli.colour.prior import Prior
 from skinseg_cli.config import Config
+from skinseg_cli.physics.ellipse_constraint import EllipseConstraint
 from skinseg_cli.records import BACKGROUND, SKIN, Picture, Stage
 
 BACKGROUND_SAMPLES = 3000
@@ -33,7 +34,7 @@ class ColourTracker:
         self.histograms = HistogramPair(hsv_densities(prior) * np.float32(PRIOR_SHARE), threshold)
         self.evidence = self.histograms.evidence  # a byte for each HSV bin, updated in place
         self.parameters: np.ndarray | None = None  # eq. 4, unless the last frame had too little skin
-        self._poses = PoseWindow(config)
+        self._poses, self._ellipse = PoseWindow(config), EllipseConstraint()
 
     @property
     def stage(self) -> Stage:
@@ -44,6 +45,7 @@ class ColourTracker:
     def forget(self) -> None:
         self.histograms.clear()
         self._poses.clear()
+        self._ellipse.clear()
         self.parameters = None
 
     def learn(self, picture: Picture, labels: np.ndarray) -> bool:
@@ -51,6 +53,8 @@ class ColourTracker:
         skin = sample_bins(picture, labels, SKIN, SKIN_SAMPLES)
         if self._config.uses_locus:
             skin = _within_locus(skin)
+        if self._config.uses_ellipse:
+            skin = skin[self._ellipse.inside(bin_colours().T[skin])]
         if len(skin) < MIN_SKIN_SAMPLES:
             self.parameters = None
             return False

@@ -15,7 +15,6 @@ from skinseg_cli.pixels import SkinSummary, sample_rgb
 from skinseg_cli.records import Picture, Segmentation
 
 SAMPLES = 300
-MIN_SAMPLES = 12
 OUTLINE_ROWS = 24
 AREA_MEMORY = 60  # frames
 
@@ -51,7 +50,7 @@ class LightMeter:
 
         cct = similarity = nearness = None
         skin = body_reflections(sample_rgb(picture, segmentation.mask, SAMPLES), self._levels)
-        if len(skin.points) >= MIN_SAMPLES and not skin.grey:
+        if skin.measurable:
             position, distance = map(float, self._locus.locate(skin.colour))
             self._expected = self._expected or ShotCovariance(skin.covariance, round(position))
             similarity = match(skin.covariance, self._expected.at(round(position)))

@@ -24,8 +24,9 @@ def make_method(config: Config, prior: Prior, *, first_mask: np.ndarray | None =
         return Static(config, prior, finisher)
     if config.method == "paper":  # the other two import OpenCV, which static can do without
         from skinseg_cli.methods.paper import Paper
+        from skinseg_cli.methods.safeguards import SafeguardedPaper
 
-        return Paper(config, prior, finisher, first_mask)
+        return (SafeguardedPaper if config.safeguards else Paper)(config, prior, finisher, first_mask)
     from skinseg_cli.methods.guided import Guided
 
     return Guided(config, prior, finisher, first_mask)

@@ -1,7 +1,7 @@
-"""What the paper's tracker is taught from its own masks.
+"""What the safeguarded tracker is taught from its own masks.
 
-Taught the whole mask, it grows its first mistake (Sigal 2004, section 10). So skin is learnt only inside a learning
-area, and what is marked outside it is learnt as background: a colour that is commoner out there drops out of the mask.
+Skin is learnt only inside a learning area, and whatever is marked outside it is learnt as background: a colour that
+is commoner out there drops out of the mask.
 """
 
 import cv2

@@ -11,9 +11,10 @@ from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import Picture, Segmentation, Stage
 
 
-def ratio_threshold(config: Config, prior: Prior) -> float:
-    """The bound on P(colour | skin) / P(colour | background): the left side of eq. 2."""
-    return (config.K or prior.K) * (1 - prior.p_fg) / prior.p_fg
+def ratio_threshold(config: Config, prior: Prior, p_fg: float | None = None) -> float:
+    """The bound on P(colour | skin) / P(colour | background): the left side of eq. 2. P(fg) defaults to the prior's."""
+    p_fg = p_fg or prior.p_fg
+    return (config.K or prior.K) * (1 - p_fg) / p_fg
 
 
 class PriorClassifier:

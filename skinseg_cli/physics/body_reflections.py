@@ -9,6 +9,7 @@ from skinseg_cli.jit import kernel
 
 DARKEST = 16  # below this in every channel, a pixel's colour is mostly noise
 CLIPPED = 250  # compression smears a clipped 255 over the codes below it
+MIN_POINTS = 12
 HIGHLIGHT_DEVIATIONS = 2.0
 HIGHLIGHT_RATIO = 1.1  # evenly lit skin has no highlights, however small its deviation
 
@@ -25,6 +26,11 @@ class BodyReflections(NamedTuple):
         """Whether they have no colour at all, as in black-and-white film."""
         red, green, blue = self.colour.tolist()
         return abs(red - green) + abs(blue - green) <= 0.06 * green and self.covariance[0] < 0.01**2
+
+    @property
+    def measurable(self) -> bool:
+        """Whether they can say anything of the light."""
+        return len(self.points) >= MIN_POINTS and not self.grey
 
 
 def body_reflections(rgb: np.ndarray, levels: np.ndarray) -> BodyReflections:

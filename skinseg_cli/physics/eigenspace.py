@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-CHI_SQUARED_85 = -2 * np.log(1 - 0.85)  # for two degrees of freedom
+PAPER_COVERAGE = 0.85
 _LEAST_VARIANCE = 1e-12  # points on a line must not divide by zero
 
 
@@ -51,13 +51,19 @@ def covariance(points: np.ndarray) -> np.ndarray:
     return centred.mT @ centred / (points.shape[-2] - 1)
 
 
+def chi_squared(share: float) -> float:
+    """The squared Mahalanobis distance within which this share of a two-dimensional Gaussian lies."""
+    return -2 * np.log(1 - share)
+
+
 def coverage(points: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> float:
     """Eq. 2: the share of (points, 2) inside the 85% confidence ellipse."""
     deviations = np.linalg.solve(Eigenspace.of(covariance).axes(), (points - mean).T)
-    return float(np.mean((deviations**2).sum(axis=0) <= CHI_SQUARED_85))
+    return float(np.mean((deviations**2).sum(axis=0) <= chi_squared(PAPER_COVERAGE)))
 
 
 def ellipse(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """The outline of the 85% confidence ellipse, (points, 2)."""
     turn = np.linspace(0, 2 * np.pi, 100)
-    return mean + np.sqrt(CHI_SQUARED_85) * (Eigenspace.of(covariance).axes() @ [np.cos(turn), np.sin(turn)]).T
+    radius = np.sqrt(chi_squared(PAPER_COVERAGE))
+    return mean + radius * (Eigenspace.of(covariance).axes() @ [np.cos(turn), np.sin(turn)]).T

@@ -137,3 +137,21 @@ def test_the_locus_keeps_impossible_colours_out_of_the_skin_histogram_unless_the
         tracker.learn(Picture.from_rgb(rgb), LABELS)
         marked = classify(Picture.from_rgb(rgb), tracker.evidence, hsv=True)[[0, 10, 20], 0] >= 128
         assert marked.tolist() == [True, green_is_skin, False]
+
+
+@pytest.mark.parametrize(
+    ("ellipse", "forget", "wood_is_skin"), [(False, False, True), (True, False, False), (True, True, True)]
+)
+def test_the_ellipse_keeps_out_wood_that_the_locus_lets_in_until_a_restart(ellipse, forget, wood_is_skin):
+    tracker = ColourTracker(Config(locus=True, ellipse=ellipse), load_prior(), 0.68, predict=False)
+    rgb = np.zeros((60, 50, 3), np.uint8)
+    rgb[:20], rgb[20:] = (200, 140, 115), (30, 70, 160)
+    tracker.learn(Picture.from_rgb(rgb), LABELS)
+    if forget:
+        tracker.forget()
+    rgb[10:14] = rgb[59] = (170, 135, 80)
+    tracker.learn(Picture.from_rgb(rgb), LABELS)
+    assert (classify(Picture.from_rgb(rgb), tracker.evidence, hsv=True)[[0, 10], 0] >= 128).tolist() == [
+        True,
+        wood_is_skin,
+    ]

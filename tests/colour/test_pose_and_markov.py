@@ -8,7 +8,8 @@ from hypothesis.extra.numpy import arrays
 
 from skinseg_cli.colour import markov
 from skinseg_cli.colour.histogram import moments, warp
-from skinseg_cli.colour.pose import Pose, angles, transform
+from skinseg_cli.colour.pose import Pose, PoseWindow, angles, transform
+from skinseg_cli.config import Config
 from tests.colour import sigal_reference as reference
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -54,6 +55,14 @@ def test_the_angles_have_signs():
 def test_theta_keeps_its_sign_along_a_steady_lean_in_any_direction():
     window = np.array([turned(np.eye(3), 0.1 * k, 0, np.pi / 2 + 0.01 * (-1) ** k) for k in range(1, 6)])
     assert angles(np.eye(3), window)[:, 0] == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.5])
+
+
+@pytest.mark.parametrize(("rotation", "thetas"), [(True, [0, 4, 8, 12, 16, 20, 20, 20]), (False, [0] * 8)])
+def test_the_window_gives_degrees_from_its_oldest_frame(rotation, thetas):
+    window = PoseWindow(Config(n=4, rotation=rotation))
+    colours = np.random.default_rng(0).normal(size=(5000, 3)) @ np.sqrt(VARIANCES)
+    frames = (MEAN + colours @ turned(np.eye(3), np.radians(4 * frame), 0) for frame in range(8))
+    assert [window.add(reference.bins_of(hsv))[6] for hsv in frames] == pytest.approx(thetas, abs=0.3)
 
 
 def test_eigenvectors_do_not_flip_through_a_whole_turn():

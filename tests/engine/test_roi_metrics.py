@@ -47,6 +47,15 @@ def test_the_parameters_are_those_of_the_pixels_that_stay_in_the_mask(settings):
         assert confined.metrics.parameters[:6] != pytest.approx(plain.metrics.parameters[:6], abs=0.012)
 
 
+def test_the_angles_are_measured_anew_after_a_restart():
+    shaded, blushing = two_people(SKIN, frames=2)
+    shaded[LEFT] = np.multiply.outer(np.linspace(0.7, 1, 24), SKIN)
+    blushing[LEFT] = np.linspace((200, 120, 95), (200, 160, 140), 24)
+    last = run([shaded, np.full_like(shaded, BACKDROP), blushing], method="paper", init="prior", roi=ROI)[-1].metrics
+    assert last.stage == "restart"
+    assert last.parameters[6:] == pytest.approx((0, 0), abs=1e-3)
+
+
 def test_static_and_an_empty_rectangle_have_no_parameters():
     frames = two_people(SKIN)
     assert run(frames, method="static", roi=ROI)[-1].metrics.parameters is None

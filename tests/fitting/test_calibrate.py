@@ -7,6 +7,7 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from PIL import Image
 
 import skinseg_cli
@@ -68,6 +69,13 @@ def test_a_calibration_predicts_the_same_face_under_another_lamp(image, mask, mo
     points = chromaticity(linear_levels()[face(9000, 0.3)]).reshape(-1, 2)
     assert person.mean_at(9000) == pytest.approx(points.mean(axis=0), abs=0.005)
     assert Eigenspace.of(person.covariance_at(9000)).degrees_from(Eigenspace.of(np.cov(points.T))) < 6
+
+
+def test_only_the_papers_model_follows_the_melanin_in_the_file(image, mask):
+    for model, follows in [("von-kries", False), ("paper", True)]:
+        person = calibrate(image, 4700, mask=mask, model=model)
+        edited = replace(person, melanin=(0.1, 0.9))
+        assert (edited.covariance_at(9000) != pytest.approx(person.covariance_at(9000))) == follows
 
 
 @pytest.mark.parametrize("kelvin", [1500, 25000])

@@ -11,6 +11,7 @@ from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.config import Config
 from skinseg_cli.methods.choose import make_method
 from skinseg_cli.records import Picture
+from tests.colour.sigal_reference import is_skin
 from tests.conftest import BACKDROP, SKIN
 
 FACE, ELSEWHERE = np.s_[20:44, 24:48], np.s_[20:44, 68:88]
@@ -52,9 +53,10 @@ def stages(results):
     return [result.stage.value for result in results]
 
 
-def test_it_starts_as_static_then_learns_for_n_plus_two_frames_then_tracks():
+@pytest.mark.parametrize("safeguards", [True, False])
+def test_it_starts_as_static_then_learns_for_n_plus_two_frames_then_tracks(safeguards):
     frames = [scene((FACE, SKIN), seed=seed) for seed in range(9)]
-    results = run(frames, n=4)
+    results = run(frames, n=4, safeguards=safeguards)
     assert stages(results) == ["start"] + ["learning"] * 5 + ["tracking"] * 3
     assert np.array_equal(results[0].mask, run(frames, method="static")[0].mask)
     assert min(overlap(result, FACE) for result in results) > 0.98
@@ -70,10 +72,60 @@ def test_it_follows_a_light_that_loses_static_and_a_frozen_histogram(gains):
     assert overlap(run(frames, a_fg=0)[-1], FACE) < 0.5
 
 
-def test_it_unlearns_a_wooden_door_frame_that_static_keeps():
+def test_prediction_keeps_up_with_a_fade_that_gathers_speed():
+    frames = [scene((FACE, np.multiply(GREEN, 1.4 - 0.002 * n * n)), seed=n) for n in range(22)]
+    settings = {"init": "first.png", "first_mask": mask_of(FACE), "n": 4, "safeguards": False}
+    assert overlap(run(frames, **settings)[-1], FACE) > 0.9
+    assert overlap(run(frames, prediction=False, **settings)[-1], FACE) < 0.5
+
+
+def test_from_the_prior_the_safeguards_first_learn_only_sure_colours():
+    colours = np.random.default_rng(0).integers(90, 160, (500, 3))
+    doubtful = colours[is_skin(colours, load_prior(), 1.5 * 0.0673) & ~is_skin(colours, load_prior(), 3 * 0.0673)][0]
+    rgb = np.full((64, 96, 3), BACKDROP, np.uint8)
+    rgb[FACE], rgb[50:60, 50:80] = SKIN, doubtful
+    (safeguarded,), (published,) = (run([rgb], locus=False, safeguards=on) for on in (True, False))
+    assert overlap(safeguarded, FACE, np.s_[50:60, 50:80]) == 1
+    assert safeguarded.parameters[2] == pytest.approx(200 / 255, abs=0.01)
+    assert published.parameters[2] < 0.75
+
+
+def test_it_unlearns_a_wooden_door_frame_that_static_and_the_published_method_keep():
     frames = [scene((np.s_[:9], WOOD), (np.s_[:, :13], WOOD), (FACE, SKIN), seed=seed) for seed in range(10)]
     assert overlap(run(frames, method="static")[-1], FACE) < 0.3
+    assert overlap(run(frames, safeguards=False)[-1], FACE) < 0.3
     assert overlap(run(frames)[-1], FACE) > 0.9
+
+
+def test_as_published_it_starts_at_the_first_skin_and_neither_a_cut_nor_a_loss_starts_it_again():
+    frames = [scene(), scene(), scene((FACE, SKIN)), scene(), scene((FACE, SKIN)), scene((np.s_[:], SKIN))]
+    results = run(frames, cuts=[4], safeguards=False)
+    assert stages(results) == ["start", "searching", "restart"] + ["learning"] * 3
+    assert [result.cut for result in results] == [True, False, False, False, True, False]
+    assert overlap(results[4], FACE) > 0.98
+
+
+@pytest.mark.parametrize(
+    ("skin_rows", "K", "marked"), [(8, 0.09, True), (8, 0.11, False), (32, 0.09, True), (32, 0.11, False)]
+)
+def test_as_published_a_colour_is_skin_where_its_odds_in_the_first_mask_pass_k(skin_rows, K, marked):
+    """Eq. 1 with section 5's P(fg). Green is 80 pixels of skin, of which smoothing leaves 50, and 500 of background."""
+    rgb, first = np.full((64, 96, 3), BACKDROP, np.uint8), np.zeros((64, 96), np.uint8)
+    rgb[:skin_rows, :32], first[:skin_rows, :32] = SKIN, 255
+    rgb[:8, :10] = rgb[40:60, 50:75] = GREEN
+    results = run([rgb, rgb], init="first.png", first_mask=first, safeguards=False, K=K)
+    assert results[1].mask[50, 60] == 255 * marked
+
+
+@pytest.mark.parametrize(("guided", "factor"), [(True, 1.5), (False, 2.5)])
+def test_the_safeguards_raise_the_threshold(guided, factor):
+    """Skin is one colour, of which smoothing leaves 0.6255, and that is a sixth of the background that is learnt."""
+    rgb = np.full((64, 96, 3), BACKDROP, np.uint8)
+    rgb[FACE], rgb[:, :9], rgb[:, 91:] = SKIN, SKIN, SKIN  # 896 of the 5468 pixels beyond the rim
+    turning_point = 0.6255 / (896 / 5468) / factor * 0.09 / 0.91
+    for share, marked in [(0.9, True), (1.1, False)]:
+        _, second = run([rgb, rgb], guide=(lambda _: mask_of(FACE)) if guided else None, K=share * turning_point)
+        assert (second.stage == "learning" and second.mask.any()) == marked
 
 
 def test_a_cut_forgets_the_last_shot():
@@ -147,7 +199,7 @@ def test_any_pictures_give_binary_masks_and_finite_parameters(seed, height, widt
     random = np.random.default_rng(seed)
     spreads = random.choice([0, 3, 60], 12)
     frames = [random.normal(SKIN, spread, (height, width, 3)).clip(0, 255).astype(np.uint8) for spread in spreads]
-    for result in run(frames, n=4, a_fg=a_fg, a_bg=a_bg):
+    for result in run(frames, n=4, a_fg=a_fg, a_bg=a_bg, safeguards=seed % 2 == 0, ellipse=seed % 3 == 0):
         assert result.mask.shape == (height, width)
         assert np.isin(result.mask, [0, 255]).all()
         assert result.parameters is None or np.isfinite(result.parameters).all()

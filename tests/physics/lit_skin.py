@@ -25,7 +25,11 @@ def face_spectra(melanin=None, seed=0):
 
 def face(kelvin, melanin=None, tint=(1, 1, 1), seed=0):
     """(SIDE, SIDE, 3) sRGB, white at D65."""
-    linear = face_spectra(melanin, seed) * blackbody(kelvin) @ curves().observer @ XYZ_TO_SRGB.T * tint
+    return photographed(face_spectra(melanin, seed), kelvin, tint)
+
+
+def photographed(spectra, kelvin, tint=(1, 1, 1)):
+    linear = spectra * blackbody(kelvin) @ curves().observer @ XYZ_TO_SRGB.T * tint
     return encode(0.7 * linear / linear.max())
 
 

@@ -86,6 +86,12 @@ def test_the_scan_recovers_the_melanin_and_k_behind_a_covariance():
     assert model.predict(CAMERA, 6200) == pytest.approx(0.36 * corner_covariance(melanin, 6200))
 
 
+def test_within_the_tolerance_in_angle_the_scan_goes_by_the_aspect_ratio():
+    exact = Eigenspace.of(corner_covariance(MELANIN_STEPS[[5, 17]], 3680))
+    turned = Eigenspace(exact.angle + 0.6, exact.values).covariance()
+    assert CornerModel.fit(turned, CAMERA, 3680).melanin == pytest.approx(MELANIN_STEPS[[5, 17]])
+
+
 @given(st.floats(0, 179), st.floats(1.5, 200))
 def test_the_scan_keeps_the_eigenvalues_and_comes_as_near_in_angle_as_it_can(angle, ratio):
     target = Eigenspace(np.array(angle), np.array([ratio, 1]) * 1e-5)
