@@ -1,21 +1,20 @@
-"""Fit the confidence on clips made from held-out training pictures, save it, and score it on the test clips.
+"""Fit the confidence on labelled clips, save it, score it on other sets, and rewrite its tables in docs/physics.md.
 
-    python -m scripts.physics.fit_confidence DATA
+    python -m scripts.physics.fit_confidence CLIPS DATA/test/real DATA/test/relit
 
-It rewrites its table in docs/physics.md. Run it again whenever the guide or a method changes.
+`fitting_clips` makes CLIPS, which can be kept. Run this again whenever the guide or a method changes.
 """
 
 import argparse
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from scripts.pages import DOCS, replace_table
-from scripts.physics.fitting_clips import write_fitting_clips
 from skinseg_cli.config import Config
 from skinseg_cli.engine.pipeline import segment_frames
 from skinseg_cli.measures.confidence import MODELS_FILE, Cues, Logistic, Models
@@ -26,12 +25,10 @@ from skinseg_cli.pixels import summarise
 from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.counts import Counts
 
+PAGE = DOCS / "physics.md"
 GOOD_F1 = 0.7
-MISALIGNED = "warm_08"  # its published labels lie beside the skin, so a right mask scores as a bad one
 RIDGE = 5.0  # on the weights of standardised cues
-# No better cue may lower the confidence. The match always counts: these clips never hand the mask to another
-# person or object of the same size, which only the match can notice.
-LEAST_WEIGHTS = np.array(Cues(match=2.0, nearness=0.0, smoothness=0.0, steadiness=0.0, certainty=0.0))
+PHYSICS = ("match", "nearness")
 METHODS = {
     "guided": Config(),
     "paper": Config(method="paper"),
@@ -47,32 +44,39 @@ def examples(clips: Iterable[Clip]) -> dict[str, list[Example]]:
     found = defaultdict(list)
     for clip in clips:
         meters = [LightMeter() for _ in METHODS]
-        for frame, segmentations in segment_frames(Source(clip.path), list(METHODS.values())):
-            label = read_label(clip.labels[frame.number]) if frame.number in clip.labels else None
-            for method, meter, segmentation in zip(METHODS, meters, segmentations, strict=True):
-                _, cues = meter.inspect(frame.picture, segmentation, summarise(frame.picture, segmentation.mask))
-                if cues and label is not None:
-                    found[method].append((cues, (Counts.of(segmentation.mask, label).f1 or 0) >= GOOD_F1))
+        with closing(segment_frames(Source(clip.path), list(METHODS.values()))) as frames:
+            for frame, segmentations in frames:
+                label = read_label(clip.labels[frame.number]) if frame.number in clip.labels else None
+                for method, meter, segmentation in zip(METHODS, meters, segmentations, strict=True):
+                    _, cues = meter.inspect(frame.picture, segmentation, summarise(frame.picture, segmentation.mask))
+                    if cues and label is not None:
+                        found[method].append((cues, (Counts.of(segmentation.mask, label).f1 or 0) >= GOOD_F1))
+                if frame.number == max(clip.labels):
+                    break
     return found
 
 
-def fit(frames: list[Example]) -> Logistic:
-    """Newton's method, for what each weight adds to its least value. One that would take away is held there."""
-    cues, good = np.ma.masked_invalid(np.array([cues for cues, _ in frames], float)), [good for _, good in frames]
+def cue_table(frames: list[Example]) -> np.ma.MaskedArray:
+    return np.ma.masked_invalid(np.array([cues for cues, _ in frames], float))
+
+
+def fit(frames: list[Example], without: Iterable[str] = ()) -> Logistic:
+    """Ridge logistic regression, by Newton's method. A cue that would count against a better mask is dropped."""
+    cues, good = cue_table(frames), [good for _, good in frames]
     means, scales = cues.mean(axis=0).filled(0), cues.std(axis=0).filled(1)
-    fixed = (cues - means).filled(0) @ LEAST_WEIGHTS
     design = np.column_stack([((cues - means) / scales).filled(0), np.ones(len(frames))])
+    design[:, [Cues._fields.index(name) for name in without]] = 0
     ridge = np.diag([RIDGE] * len(means) + [0])
     while True:
-        added = np.zeros(design.shape[1])
+        fitted = np.zeros(design.shape[1])
         for _ in range(25):
-            chance = 1 / (1 + np.exp(-fixed - design @ added))
+            chance = 1 / (1 + np.exp(-design @ fitted))
             curvature = (design.T * chance * (1 - chance)) @ design + ridge
-            added -= np.linalg.solve(curvature, design.T @ (chance - good) + ridge @ added)
-        if added[:-1].min() >= 0:
-            weights = LEAST_WEIGHTS + added[:-1] / scales
-            return Logistic(added[-1].round(4).item(), weights.round(4).tolist(), means.round(4).tolist())
-        design[:, added[:-1].argmin()] = 0
+            fitted -= np.linalg.solve(curvature, design.T @ (chance - good) + ridge @ fitted)
+        weights, bias = fitted[:-1] / scales, fitted[-1]
+        if weights.min() >= 0:
+            return Logistic(bias.round(4).item(), weights.round(4).tolist(), means.round(4).tolist())
+        design[:, fitted[:-1].argmin()] = 0
 
 
 def auc(scores: list[float], good: np.ndarray) -> float:
@@ -81,35 +85,39 @@ def auc(scores: list[float], good: np.ndarray) -> float:
     return float(np.sign(values[good][:, None] - values[~good]).mean() + 1) / 2
 
 
-def scores(models: Models, frames: list[Example]) -> list[str]:
-    good = np.array([good for _, good in frames])
-    confidence, matches = [models(cues) for cues, _ in frames], [cues.match or 0 for cues, _ in frames]
+def scores(models: Models, without_physics: Models, frames: list[Example]) -> list[str]:
+    cues, good = [cues for cues, _ in frames], np.array([good for _, good in frames])
+    confidence = list(map(models, cues))
+    rankings = confidence, list(map(without_physics, cues)), [each.match or 0 for each in cues]
     means = f"{np.mean(confidence, where=good):.2f}, {np.mean(confidence, where=~good):.2f}"
-    return [str(len(frames)), str((~good).sum()), f"{auc(confidence, good):.2f}", f"{auc(matches, good):.2f}", means]
+    return [str(len(frames)), str((~good).sum()), *(f"{auc(ranking, good):.2f}" for ranking in rankings), means]
+
+
+def influence(model: Logistic, frames: list[Example]) -> list[str]:
+    """The log odds that one standard deviation of each cue adds."""
+    return [
+        "" if value is None else f"{value:.2f}" for value in (cue_table(frames).std(axis=0) * model.weights).tolist()
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="holds train/, test/real and test/relit")
-    data = parser.parse_args().data
+    parser.add_argument("clips", type=Path, help="the labelled set to fit on")
+    parser.add_argument("tests", type=Path, nargs="+", help="the labelled sets to score on")
+    arguments = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder:
-        write_fitting_clips(data / "train", Path(folder))
-        fitting = examples(find_clips([Path(folder)]))
+    fitting = examples(find_clips([arguments.clips]))
     guided = fitting.pop("guided")
-    models = Models(1, fit(guided), fit([frame for frames in fitting.values() for frame in frames]))
+    colour = [frame for frames in fitting.values() for frame in frames]
+    models, without_physics = (Models(1, fit(guided, without), fit(colour, without)) for without in ((), PHYSICS))
     MODELS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(models)) + b"\n")
-    print(f"Fitted on {len(guided)} frames a method. Weights for {', '.join(Cues._fields)}:")
-    print(f"  guided {models.guided.weights}\n  colour {models.colour.weights}\n")
+    rows = [["`guided`", *influence(models.guided, guided)], ["`paper`, `static`", *influence(models.colour, colour)]]
+    replace_table(PAGE, "influence", ["Method", *map(str.capitalize, Cues._fields)], rows)
 
-    clips = find_clips([data / "test" / name for name in ("real", "relit")])
-    sound, rest = (examples(clip for clip in clips if (clip.name == MISALIGNED) == wanted) for wanted in (False, True))
-    header = ["Method", "Frames", "Bad", "AUC", "AUC of the match alone", "Mean confidence: good, bad"]
-    header += [f"Bad, without `{MISALIGNED}`", "AUC, without it"]
-    rows = (
-        [f"`{name}`", *scores(models, sound[name] + rest[name]), *scores(models, sound[name])[1:3]] for name in METHODS
-    )
-    replace_table(DOCS / "physics.md", "confidence", header, rows)
+    tests = examples(find_clips(arguments.tests))
+    header = ["Method", "Frames", "Bad", "AUC", "Refitted without physics", "The match alone", "Mean: good, bad"]
+    rows = [[f"`{name}`", *scores(models, without_physics, tests[name])] for name in METHODS]
+    replace_table(PAGE, "confidence", header, rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,9 @@
-"""Labelled clips to fit the confidence on: pictures that the guide never trained on, moving under changing lamps."""
+"""Make labelled clips to fit the confidence on: pictures that the guide never trained on, under changing lamps.
 
+python -m scripts.physics.fitting_clips DATA/train CLIPS
+"""
+
+import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -58,3 +62,15 @@ def _take(picture: Picture, rng: Generator) -> Iterator[tuple[np.ndarray, np.nda
         lit *= cv2.resize(last_lamps**progress, (SIDE, SIDE))
         label = cv2.remap(mask, where, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
         yield cv2.convertScaleAbs(cv2.pow(lit, 1 / GAMMA), alpha=255), label
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("train", type=Path)
+    parser.add_argument("clips", type=Path, help="a new folder")
+    arguments = parser.parse_args()
+    write_fitting_clips(arguments.train, arguments.clips)
+
+
+if __name__ == "__main__":
+    main()

@@ -38,17 +38,17 @@ def main() -> None:
     parser.add_argument("clips", type=Path)
     arguments = parser.parse_args()
 
-    results = {
-        clip.stem: follow(clip, kelvin)
-        for name, kelvin in LAST_KELVIN.items()
-        for clip in sorted(arguments.clips.glob(f"{name}_*"))
-    }
-    if not results:
+    results = np.array(
+        [follow(clip, kelvin) for name, kelvin in LAST_KELVIN.items() for clip in arguments.clips.glob(f"{name}_*")]
+    )
+    if not len(results):
         parser.error(f"{arguments.clips}: no clips named warm_* or cool_*")
-    table = np.array(list(results.values()))
-    results["All frames; the median clip"] = (table[:, 0].mean(), *np.median(table[:, 1:], axis=0))
-    rows = ([name, *map(format, figures, (".0%", ".3f", ".3f"))] for name, figures in results.items())
-    replace_table(DOCS / "physics.md", "following", ["Clip", "Frames filled", "Correlation", "Slope"], rows)
+    rows = (
+        [title, *map(format, summary(results, axis=0), (".0%", ".3f", ".3f"))]
+        for title, summary in (("Median", np.median), ("Least", np.min))
+    )
+    header = [f"Of {len(results)} clips", "Frames filled", "Correlation", "Slope"]
+    replace_table(DOCS / "physics.md", "following", header, rows)
 
 
 if __name__ == "__main__":

@@ -83,20 +83,17 @@ def main() -> None:
     print(f"{len(subjects)} subjects, {len(darkest)} of them below L* {DARKEST_LIGHTNESS}")
     lamps = read_lamps(folder)
     nikon = Camera.raw(read_curves(folder / "cameras.csv", ["r", "g", "b"], camera="Nikon_D5100"))
-    cameras = {"Nikon D5100": nikon, "sRGB": Camera.srgb()}
 
     fl3 = {name: lamps[name] for name in FAMILIES["FL3"]}
-    rows = [[title, *row] for title, camera in cameras.items() for row in lamp_rows(subjects, camera, fl3)]
     columns = [column for model in MODELS[:2] for column in (f"{model}: angle, °", "Major axis, %", "Minor axis, %")]
-    replace_table(PAGE, "table1", ["Camera", "Lamp", *columns], rows)
+    replace_table(PAGE, "table1", ["Lamp", *columns], lamp_rows(subjects, nikon, fl3))
 
     rows = [
-        [title, family, who, *mean_cells(people, camera, [lamps[name] for name in names])]
-        for title, camera in cameras.items()
+        [family, who, *mean_cells(people, Camera.srgb(), [lamps[name] for name in names])]
         for family, names in FAMILIES.items()
         for who, people in (("all", subjects), ("darkest", darkest))
     ]
-    replace_table(PAGE, "families", ["Camera", "Lamps", "Skin", *MODELS], rows)
+    replace_table(PAGE, "families", ["Lamps", "Skin", *MODELS], rows)
 
 
 if __name__ == "__main__":

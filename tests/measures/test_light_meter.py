@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skinseg_cli.measures.confidence import Cues, Logistic, bundled_models
+from skinseg_cli.measures.confidence import Cues, Logistic
 from skinseg_cli.measures.light import LightMeter
 from skinseg_cli.physics.calibration import CalibrationSettings
+from skinseg_cli.physics.camera import linear_levels
 from skinseg_cli.physics.expected_covariance import NOISE_VARIANCE, match
 from skinseg_cli.physics.reference import fit_calibration, sample_reference
 from skinseg_cli.pixels import summarise
@@ -61,6 +62,15 @@ def test_a_calibration_takes_the_persons_own_colour_out(melanin):
     assert meter.inspect(*frame(with_wood(face(4700, melanin)), cut=True))[1].match < 0.9
 
 
+def test_a_calibrations_gamma_decodes_the_video_too():
+    def linear_face(kelvin):
+        return np.uint8(255 * linear_levels()[face(kelvin)] + 0.5)
+
+    sample = sample_reference(linear_face(4700).reshape(-1, 3), 1)
+    meter = LightMeter(fit_calibration(sample, CalibrationSettings(cct_k=4700, white_balance_k=6500, gamma=1)))
+    assert mired_error(meter.read(*frame(linear_face(9000))).cct_k, 9000) < 5
+
+
 def test_the_match_follows_the_light_but_not_the_furniture_and_starts_anew_at_a_cut():
     meter = LightMeter()
     frames = [
@@ -98,11 +108,24 @@ def test_the_logistic_worked_by_hand():
     assert model(Cues(1.0, None, -4.0, -3.0, None)) == pytest.approx(1 / (1 + np.e))
 
 
-def test_no_better_cue_lowers_the_bundled_confidence_and_the_match_counts():
-    for model in (bundled_models().guided, bundled_models().colour):
-        assert len(model.weights) == len(model.means) == len(Cues._fields)
-        assert min(model.weights) >= 0
-        assert model.weights[Cues._fields.index("match")] > 0
+def test_the_outline_and_the_area_worked_by_hand():
+    meter, square, stripes = LightMeter(), ALL * 0, ALL * 0
+    square[:16, :16], stripes[:16, :32:4] = 255, 255
+    first, second = (meter.inspect(*frame(face(5500), mask))[1] for mask in (square, stripes))
+    assert first.smoothness == pytest.approx(-np.log(2 * 16 / 256**0.5))
+    assert second.smoothness == pytest.approx(-np.log(16 * 16 / 128**0.5))
+    assert (first.steadiness, second.steadiness) == pytest.approx((0, -np.log(2)))
+    assert meter.inspect(*frame(face(5500), cut=True))[1].steadiness == 0
+
+
+def test_nearness_falls_with_the_lamps_tint():
+    white, tinted = (LightMeter().inspect(*frame(face(5500, tint=(1, green, 1))))[1].nearness for green in (1, 1.3))
+    assert tinted < -0.01 < white
+
+
+def test_the_guides_doubt_lowers_the_confidence():
+    sure, unsure = (LightMeter().read(*frame(face(5500), certainty=certainty)).confidence for certainty in (0.95, 0.4))
+    assert unsure < sure - 0.2
 
 
 @given(st.integers(0, 1000), st.integers(1, 40), st.integers(1, 40), st.floats(0, 1))
