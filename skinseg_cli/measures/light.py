@@ -42,7 +42,7 @@ class LightMeter:
     def inspect(
         self, picture: Picture, segmentation: Segmentation, summary: SkinSummary | None
     ) -> tuple[float | None, Cues | None]:
-        """As `read`, with the cues in position of the confidence that they give."""
+        """As `read`, with the cues in place of the confidence that they give."""
         if segmentation.cut:
             self._expected, self._usual_log_area = self._calibrated, None
         if summary is None:
