@@ -1,5 +1,6 @@
 """What counts of pixels hardly see: how well a mask follows its label's outline, and whether it fills the holes."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from skinseg_cli.records import BACKGROUND, DONT_CARE, SKIN
 
-OUTLINE_TOLERANCE = 0.004  # of the picture's mean side, the square root of its area
+OUTLINE_TOLERANCE = 0.004  # of the picture's mean side, the square root of its area; rounded up to whole pixels
 
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -26,7 +27,7 @@ class ShapeCounts(NamedTuple):
     @classmethod
     def of(cls, mask: np.ndarray, label: np.ndarray) -> "ShapeCounts":
         """Both are (height, width) uint8. The mask is skin where it is not zero."""
-        tolerance = max(OUTLINE_TOLERANCE * label.size**0.5, 1)
+        tolerance = math.ceil(OUTLINE_TOLERANCE * label.size**0.5)
         left, top, width, height = cv2.boundingRect(mask | label)
         box = np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
         marked, label = mask[box] != 0, label[box]
@@ -63,7 +64,7 @@ def find_holes(label: np.ndarray) -> np.ndarray:
     return holes
 
 
-def _match_outlines(marked: np.ndarray, label: np.ndarray, tolerance: float) -> tuple[int, int, int, int]:
+def _match_outlines(marked: np.ndarray, label: np.ndarray, tolerance: int) -> tuple[int, int, int, int]:
     """In both, a don't-care pixel copies the nearest labelled one, so what the mask holds there changes nothing.
 
     That puts the outline down the middle of a thin rim. Deeper than the tolerance into don't care, none is counted.
@@ -78,7 +79,7 @@ def _match_outlines(marked: np.ndarray, label: np.ndarray, tolerance: float) -> 
         sources = np.flatnonzero(~unknown)[nearest[unknown] - 1]  # OpenCV numbers them from 1, row by row
         marked, counted = marked.copy(), depth <= tolerance
         skin[unknown], marked[unknown] = skin.flat[sources], marked.flat[sources]
-    offsets = np.arange(-int(tolerance), int(tolerance) + 1)
+    offsets = np.arange(-tolerance, tolerance + 1)
     disc = (np.hypot(offsets, offsets[:, None]) <= tolerance).view(np.uint8)
     outlines = [region & ~cv2.erode(region.view(np.uint8), _NEIGHBOURS).view(bool) for region in (skin, marked)]
     near_label, near_mask = (cv2.dilate(outline.view(np.uint8), disc).view(bool) for outline in outlines)

@@ -140,7 +140,7 @@ def test_files_as_people_save_them_give_the_same_prior(tmp_path, ways):
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        ({"masks": MASKS[:, :32]}, r"0\.png: is 96x32, but .*0\.png is 96x64"),
+        ({"masks": MASKS[:, :32]}, r"0\.png: the label is 96x32, but .*0\.png is 96x64"),
         ({"masks": MASKS[:5]}, r"5\.png: has no mask"),
         ({"masks": MASKS * 0}, "masks: too few masks mark skin"),
         ({"masks": MASKS | 255}, "masks: too few masks mark background"),

@@ -7,7 +7,7 @@ from skinseg_cli.scoring.shapes import ShapeCounts, find_holes
 
 
 def square(left=100, top=100, side=200, shape=(400, 900)):
-    """The tolerance is 0.4% of 600: 2.4 pixels."""
+    """The tolerance is 0.4% of 600, rounded up: 3 pixels."""
     picture = np.zeros(shape, np.uint8)
     picture[top : top + side, left : left + side] = 255
     return picture
@@ -31,7 +31,7 @@ def test_the_outlines_are_matched_as_by_comparing_every_pair_of_points(seed, shi
     assert ShapeCounts.of(mask, label)[:4] == (len(near), near.any(1).sum(), len(near.T), near.any(0).sum())
 
 
-@pytest.mark.parametrize(("left", "f1"), [(100, 1), (102, 1), (103, 0.51), (500, 0)])
+@pytest.mark.parametrize(("left", "f1"), [(100, 1), (103, 1), (104, 0.51), (500, 0)])
 def test_an_outline_counts_within_the_tolerance(left, f1):
     assert ShapeCounts.of(square(left), square()).outline_f1 == pytest.approx(f1, abs=0.01)
 
