@@ -1,6 +1,6 @@
 """Time every command beside its floor, in one run, and print Markdown tables.
 
-    python scripts/benchmark.py DATA WORK [SUITE...]
+    python -m scripts.benchmark DATA WORK [SUITE...]
 
 DATA holds test/ and train/. The inputs are made in WORK on the first run. Run nothing else meanwhile.
 """
@@ -8,8 +8,8 @@ DATA holds test/ and train/. The inputs are made in WORK on the first run. Run n
 import argparse
 from pathlib import Path
 
-from benchmarks.suites import Suites
-from pages import DOCS, markdown_table, replace_table
+from scripts.benchmarks.suites import Suites
+from scripts.pages import DOCS, markdown_table, replace_table
 
 SUITES = [name for name in vars(Suites) if not name.startswith("_")]
 

@@ -1,6 +1,6 @@
 """Score the same scenes stored in different ways, and rewrite that table in docs/formats.md.
 
-python scripts/format_results.py DATA/test/real
+python -m scripts.format_results DATA/test/real
 """
 
 import argparse
@@ -10,10 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
-from benchmarks.footage import FFMPEG
-from pages import DOCS, replace_table
 
+from scripts.benchmarks.footage import FFMPEG
+from scripts.pages import DOCS, replace_table
 from skinseg_cli.config import Config
+from skinseg_cli.media.labels import read_label
 from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.evaluation import evaluate
 
@@ -48,7 +49,7 @@ def stored(clip: Clip, way: str, folder: Path) -> Clip:
         subprocess.run([*FFMPEG, *matrix, "-i", sideways, "-c", "copy", path], check=True)
     labels = {number: folder / f"{clip.name}-{number}.png" for number in clip.labels}
     for number, label in labels.items():
-        original = cv2.imread(str(clip.labels[number]), cv2.IMREAD_GRAYSCALE)
+        original = read_label(clip.labels[number])
         cv2.imwrite(str(label), cv2.resize(original, (width, HEIGHT), interpolation=cv2.INTER_NEAREST_EXACT))
     return replace(clip, path=path, labels=labels)
 
@@ -62,7 +63,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             scores = evaluate([stored(scene, way, Path(folder)) for scene in scenes], Config()).scores
         plain = plain or scores
-        rows.append([way, f"{scores.mean['f1']:.3f}", f"{max(scores.gains(plain, 'f1'), key=abs):+.3f}"])
+        change = max(filter(None, scores.gains(plain, "f1")), key=abs, default=0)
+        rows.append([way, f"{scores.mean['f1']:.3f}", f"{change:+.3f}"])
     replace_table(DOCS / "formats.md", "stored", ["Stored as", "Mean F1", "Largest change in a scene"], rows)
 
 

@@ -1,6 +1,6 @@
 """Measure the guided method, and rewrite the tables of docs/guided.md and docs/model-card.md.
 
-    python scripts/guide_results.py DATA/test WORK
+    python -m scripts.guide_results DATA/test WORK
 
 WORK holds the benchmark's footage, on which each part is timed. Run nothing else meanwhile.
 """
@@ -9,23 +9,24 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import msgspec
-from benchmarks.commands import segment
-from benchmarks.footage import Footage
-from benchmarks.timing import Timer
-from pages import DOCS, replace_table
 
+from scripts.benchmarks.commands import segment
+from scripts.benchmarks.footage import Footage
+from scripts.benchmarks.timing import Timer
+from scripts.pages import DOCS, replace_table
 from skinseg_cli.config import PACES, Config
 from skinseg_cli.scoring.clips import find_clips
 from skinseg_cli.scoring.evaluation import evaluate
-from skinseg_cli.scoring.scores import Scores
+from skinseg_cli.scoring.scores import Scores, mean
 
 GUIDED, CARD = DOCS / "guided.md", DOCS / "model-card.md"
 CLIP_SETS = ("real", "relit")
 DARK_SKIN = {"dark_skin_outdoors", "stage_speaker_cuts", "tears_of_steel"}
 EVERY_FRAME = "The guide on every frame"
-PARTS = {
+PARTS: dict[str, dict[str, Any]] = {
     "The default": {},
     "No guide": {"method": "paper", "init": "prior"},
     "The guide only after cuts": {"key_interval": 1000, "key_share": 0.0},
@@ -45,20 +46,20 @@ class Results:
         self._test = test
         self._scores: dict[tuple[str, Config], Scores] = {}
 
-    def __call__(self, folder: str, **settings: object) -> Scores:
+    def __call__(self, folder: str, **settings: Any) -> Scores:
         key = folder, Config(**settings)
         if key not in self._scores:
             self._scores[key] = evaluate(find_clips([self._test / folder]), key[1]).scores
         return self._scores[key]
 
-    def f1s(self, folders: Iterable[str] = CLIP_SETS, **settings: object) -> list[str]:
+    def f1s(self, folders: Iterable[str] = CLIP_SETS, **settings: Any) -> list[str]:
         return [f"{self(folder, **settings).mean['f1']:.3f}" for folder in folders]
 
 
 def qualities(results: Results) -> None:
     rows = []
     for quality in PACES:
-        worst_clip = max(clip.marked for clip in results("no_skin_clips", quality=quality).clips)
+        worst_clip = max(clip.marked or 0 for clip in results("no_skin_clips", quality=quality).clips)
         stills, real = results("no_skin_stills", quality=quality).mean, results("real", quality=quality).mean
         shares = f"{worst_clip:.2%}", f"{stills['marked']:.2%}", f"{real['key_frames']:.0%}"
         rows.append([f"`{quality}`", *results.f1s((*CLIP_SETS, "stills"), quality=quality), *shares])
@@ -76,7 +77,7 @@ def key_frames(results: Results) -> None:
     ]
     rows = []
     for first, last in ((0, 0), (1, 1), (2, 2), (3, 4), (5, PACES["balanced"].key_interval - 1)):
-        ours, every = zip(*(f1s for age, *f1s in pairs if first <= age <= last), strict=True)
+        ours, every = zip(*(f1s for age, *f1s in pairs if age is not None and first <= age <= last), strict=True)
         ages = str(first) if first == last else f"{first} to {last}"
         rows.append([ages, str(len(ours)), f"{fmean(ours):.3f}", f"{fmean(every):.3f}"])
     replace_table(GUIDED, "ages", ["Frames since a key frame", "Labelled frames", "F1", EVERY_FRAME], rows)
@@ -110,8 +111,8 @@ def groups(results: Results) -> None:
     rows = []
     for title, (folder, names) in chosen.items():
         scores = (results(folder, quality=quality).clips for quality in PACES)
-        means = (fmean(clip.figures["f1"] for clip in clips if clip.name in names) for clips in scores)
-        rows.append([title, str(len(names)), *(f"{mean:.3f}" for mean in means)])
+        means = (mean(clip.figures["f1"] for clip in clips if clip.name in names) for clips in scores)
+        rows.append([title, str(len(names)), *(f"{f1:.3f}" for f1 in means)])
     replace_table(CARD, "groups", ["", "Clips", *(f"`{quality}`" for quality in PACES)], rows)
 
 

@@ -1,6 +1,6 @@
 """Measure the `paper` method beside the paper's claims, and rewrite the tables of docs/paper-results.md.
 
-    python scripts/paper_results.py DATA/test [--only guide]
+    python -m scripts.paper_results DATA/test [--only guide]
 
 The folder holds `real` and `relit`, each with clips/ and labels/. All the settings share one decoding of each clip.
 After a change to the guide, `--only guide` rewrites the tables that use it.
@@ -13,8 +13,8 @@ from statistics import fmean, stdev
 from typing import Any
 
 from msgspec.structs import replace
-from pages import DOCS, replace_table
 
+from scripts.pages import DOCS, replace_table
 from skinseg_cli.config import Config, load_config
 from skinseg_cli.scoring.clip_scoring import ClipPass, score_configs
 from skinseg_cli.scoring.clips import find_clips
@@ -29,7 +29,7 @@ TRACKERS = {
     "as published": load_config(DOCS.parent / "configs" / "paper.yaml"),
     "with safeguards": Config(method="paper", init="prior"),
 }
-ABLATIONS = {
+ABLATIONS: dict[str, dict[str, float]] = {
     "No rotation": {"rotation": False},
     "No prediction": {"prediction": False},
     "No adaptation": {"a_fg": 0.0, "a_bg": 0.0},
@@ -64,7 +64,7 @@ class Results:
         self._figures: dict[Config, Sequence[Figures]] = dict(zip(configs, zip(*by_clip, strict=True), strict=True))
 
     def each(self, config: Config, metric: str = "trace") -> list[float]:
-        return [figures[metric] for figures in self._figures[explicit(config)]]
+        return [figures[metric] or 0.0 for figures in self._figures[explicit(config)]]
 
     def mean(self, config: Config, metric: str = "trace") -> float:
         return fmean(self.each(config, metric))

@@ -1,5 +1,6 @@
 """What all the tests share: the real command, small generated clips, and repeatable hypothesis runs."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+os.environ["PYTHONWARNINGS"] = "error"  # in the commands that tests start, as in the tests
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "skinseg_cli" / "data" / "demo.mp4"

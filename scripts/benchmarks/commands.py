@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.footage import FFMPEG
-from benchmarks.timing import Command
+from scripts.benchmarks.footage import FFMPEG
+from scripts.benchmarks.timing import Command
 
 SKINSEG = Path(sys.executable).with_name("skinseg")
 BLANK = ["-vf", "lutyuv=y=16:u=128:v=128"]

@@ -47,6 +47,7 @@ class Footage:
         partial = path.with_stem("partial")
         command = [*FFMPEG, "-v", "fatal", *raw, "-vf", filters.format(size=f"{width}:{height}"), *codec, partial]
         with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
+            assert encoder.stdin
             for number, source in enumerate(sources):
                 for frame in itertools.islice(_looped(source), len(range(number, frames, len(sources)))):
                     encoder.stdin.write(frame.reformat(width, height, "yuv420p").to_ndarray().tobytes())

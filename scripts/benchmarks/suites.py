@@ -6,10 +6,10 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks import commands
-from benchmarks.commands import METHODS, SKINSEG, floor, python, segment
-from benchmarks.footage import CONTENTS, FFMPEG, Footage
-from benchmarks.timing import Command, Timer, measure
+from scripts.benchmarks import commands
+from scripts.benchmarks.commands import METHODS, SKINSEG, floor, python, segment
+from scripts.benchmarks.footage import CONTENTS, FFMPEG, Footage
+from scripts.benchmarks.timing import Command, Timer, measure
 
 Table = Iterator[Sequence[str | float]]
 
@@ -48,7 +48,7 @@ class Suites:
                 command = segment(self._footage.clip(size, seconds), *METHODS[name], "-v")
                 with tempfile.TemporaryDirectory() as folder:
                     report = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr
-                costs = [float(re.search(rf"  {stage} .* ([\d.]+) ms", report)[1]) for stage in stages]
+                costs = [float(re.findall(rf"  {stage} .* ([\d.]+) ms", report)[0]) for stage in stages]
                 yield name, size, *costs, round(1000 / max(costs[:-1]))
 
     def footage(self) -> Table:
@@ -74,6 +74,7 @@ class Suites:
                 "`--roi`": segment(clip, "--roi", "100,100,300,300"),
                 "`--overlay`": segment(clip, "--overlay", "overlay.mp4"),
             }
+            with_and_without: dict[str, tuple[Command, Command]]
             with_and_without = {"`--overlay`": ([*read, *commands.X264, "overlay.mp4"], [*read, "-f", "null", "-"])}
             for output, codec in OTHER_FORMATS.items():
                 name = f"`{Path(output).suffix}`"

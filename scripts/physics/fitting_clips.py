@@ -57,7 +57,7 @@ def _take(picture: Picture, rng: Generator) -> Iterator[tuple[np.ndarray, np.nda
     last_lamps *= log_uniform(rng, 0.03, 0.5) if rng.random() < 0.3 else 0.8
 
     for progress in np.linspace(0, 1, FRAMES).tolist():
-        where = cv2.addWeighted(first, 1 - progress, last, progress, 0)
+        where = cv2.addWeighted(np.asarray(first), 1 - progress, np.asarray(last), progress, 0)
         lit = cv2.remap(linear, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
         lit *= cv2.resize(last_lamps**progress, (SIDE, SIDE))
         label = cv2.remap(mask, where, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)

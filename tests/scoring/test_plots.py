@@ -13,7 +13,6 @@ from tests.scoring.labelled import add_clip, save
 PAPER = Config(method="paper", init="prior")
 
 
-@pytest.mark.filterwarnings("error")
 def test_a_clip_with_nothing_marked_and_no_skin_labelled(tmp_path):
     write_clip(tmp_path / "clips" / "black.mp4", np.zeros((2, 64, 96, 3), np.uint8))
     save(tmp_path / "labels" / "black" / "1.png", np.zeros((64, 96)))
@@ -21,7 +20,6 @@ def test_a_clip_with_nothing_marked_and_no_skin_labelled(tmp_path):
     assert sorted(path.name for path in (tmp_path / "black").iterdir()) == ["colours.png", "worst.png"]
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("grid", [{"K": [0.1]}, {"K": [0.1, 1.0]}, {"a_fg": [0.0]}])
 def test_a_sweep_with_one_point_or_no_rates(tmp_path, grid):
     add_clip(tmp_path, "a", labelled=())
