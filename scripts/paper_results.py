@@ -35,7 +35,7 @@ ABLATIONS: dict[str, dict[str, float]] = {
     "No adaptation": {"a_fg": 0.0, "a_bg": 0.0},
 }
 LOCUS_ALONE = {"locus": True, "ellipse": False}
-CONSTRAINTS = {
+CONSTRAINTS: dict[str, dict[str, bool]] = {
     "Neither": {"locus": False, "ellipse": False},
     "The ellipse alone": {"locus": False, "ellipse": True},
     "Both": {"locus": True, "ellipse": True},
@@ -153,7 +153,7 @@ def main() -> None:
     if args.only != "prior":
         configs += [replace(FROM_GUIDE, **settings) for settings in ({}, *GUIDE_CHANGES.values())]
     if args.only != "guide":
-        changes = [{}, *ABLATIONS.values(), LOCUS_ALONE, *CONSTRAINTS.values()]
+        changes: list[dict] = [{}, *ABLATIONS.values(), LOCUS_ALONE, *CONSTRAINTS.values()]
         configs += [STATIC, *(replace(config, **settings) for config in TRACKERS.values() for settings in changes)]
         swept = [config for sweep in SWEEPS.values() for config in sweep]
     workers = Workers(args.jobs)

@@ -13,6 +13,14 @@ from tests.scoring.labelled import add_clip, save
 PAPER = Config(method="paper", init="prior")
 
 
+def test_the_worst_frames_come_first(tmp_path):
+    masks = add_clip(tmp_path, "a", labelled=())
+    for number, shift in enumerate([0, 12, 4, 20, 0, 8]):
+        save(tmp_path / "labels" / "a" / f"{number}.png", np.roll(masks[number], shift, axis=1))
+    (plot_data,) = evaluate(find_clips([tmp_path]), Config(method="static"), keep_plot_data=True).plot_data
+    assert [frame.number for frame in plot_data.worst] == [3, 1, 5, 2]
+
+
 def test_a_clip_with_nothing_marked_and_no_skin_labelled(tmp_path):
     write_clip(tmp_path / "clips" / "black.mp4", np.zeros((2, 64, 96, 3), np.uint8))
     save(tmp_path / "labels" / "black" / "1.png", np.zeros((64, 96)))
