@@ -43,17 +43,22 @@ max_hole: 0.0002
 
 # fast, balanced or best: a preset for the next five, where they are null (docs/guided.md).
 quality: balanced
-# small; large, which is three times slower; or both, which is the most accurate.
-network: null
 # The guide sees about as many pixels as a square of this side, 64 to 1536.
 guide_size: null
-# The most frames from one key frame to the next, unless the picture is still.
-# 1 runs the guide on every frame that has changed.
+# Look again, closer, at small skin.
+closer_look: null
+# The most frames from one key frame to the next. 1 runs the guide on every frame.
 key_interval: null
-# A key frame comes sooner once this much change, in grey levels, is not explained by motion...
+# A key frame is added midway between two whose masks, carried there, disagree on more than
+# this percentage of the skin (100 is never)...
 key_change: null
-# ...but on average on no more than this share of the frames.
+# ...as long as, on average, no more than this share of the frames are key frames.
 key_share: null
+# The most frames that are read before a frame is answered, 0 to 120. At 0 a file gives the
+# masks of a pipe or a Segmenter, which depend only on the frames so far.
+lookahead: 24
+# Your own ONNX file (docs/model-card.md). null is the bundled guide.
+network: null
 # Carry the guide's answer by motion between key frames.
 motion: true
 # The weight of colour beside the guide, 0 to 4.

@@ -17,7 +17,7 @@ from scripts.benchmarks.commands import segment
 from scripts.benchmarks.footage import Footage
 from scripts.benchmarks.timing import Timer
 from scripts.pages import DOCS, replace_table
-from skinseg_cli.config import PACES, Config
+from skinseg_cli.config import PRESETS, Config
 from skinseg_cli.scoring.clips import find_clips
 from skinseg_cli.scoring.evaluation import evaluate
 from skinseg_cli.scoring.scores import Scores, mean
@@ -58,7 +58,7 @@ class Results:
 
 def qualities(results: Results) -> None:
     rows = []
-    for quality in PACES:
+    for quality in PRESETS:
         worst_clip = max(clip.marked or 0 for clip in results("no_skin_clips", quality=quality).clips)
         stills, real = results("no_skin_stills", quality=quality).mean, results("real", quality=quality).mean
         shares = f"{worst_clip:.2%}", f"{stills['marked']:.2%}", f"{real['key_frames']:.0%}"
@@ -76,7 +76,7 @@ def key_frames(results: Results) -> None:
         if ours.counts.skin
     ]
     rows = []
-    for first, last in ((0, 0), (1, 1), (2, 2), (3, 4), (5, PACES["balanced"].key_interval - 1)):
+    for first, last in ((0, 0), (1, 1), (2, 2), (3, 4), (5, PRESETS["balanced"].key_interval - 1)):
         ours, every = zip(*(f1s for age, *f1s in pairs if age is not None and first <= age <= last), strict=True)
         ages = str(first) if first == last else f"{first} to {last}"
         rows.append([ages, str(len(ours)), f"{fmean(ours):.3f}", f"{fmean(every):.3f}"])
@@ -110,10 +110,10 @@ def groups(results: Results) -> None:
         chosen[f"`relit`, {light}"] = "relit", {name for name in relit if name.startswith(light)}
     rows = []
     for title, (folder, names) in chosen.items():
-        scores = (results(folder, quality=quality).clips for quality in PACES)
+        scores = (results(folder, quality=quality).clips for quality in PRESETS)
         means = (mean(clip.figures["f1"] for clip in clips if clip.name in names) for clips in scores)
         rows.append([title, str(len(names)), *(f"{f1:.3f}" for f1 in means)])
-    replace_table(CARD, "groups", ["", "Clips", *(f"`{quality}`" for quality in PACES)], rows)
+    replace_table(CARD, "groups", ["", "Clips", *(f"`{quality}`" for quality in PRESETS)], rows)
 
 
 def main() -> None:

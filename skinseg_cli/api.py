@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from skinseg_cli import cores
 from skinseg_cli.config import Config
@@ -89,12 +89,12 @@ class Segmenter:
     ) -> None:
         if not fps > 0:
             raise UsageError(f"fps is {fps}; expected a rate above 0")
-        self._config = _config(config, settings)
+        self._config = replace(_config(config, settings), lookahead=0)
         self._time_base = 1 / Fraction(fps)
         self._bgr, self._options = bgr, MaskOptions(soft, _region(roi))
         self._observer = Observer(self._config, threads=cores.share())
         self._measurer = Measurer(self._config, light=light)
-        self._tracker: ConfiguredMethod | None = None
+        self._method: ConfiguredMethod | None = None
         self._shape: tuple[int, ...] = ()
         self._count = 0
 
@@ -102,12 +102,13 @@ class Segmenter:
         """`image` is (height, width, 3) uint8. It is copied, so a camera may use its buffer again."""
         self._check(image)
         picture = Picture.from_rgb(image, bgr=self._bgr)
-        if self._tracker is None:
-            self._tracker = ConfiguredMethod(self._config, picture.width, picture.height, self._options)
+        if self._method is None:
+            self._method = ConfiguredMethod(self._config, picture.width, picture.height, self._options)
             self._shape = image.shape
         frame = Frame(picture, self._count, self._count, 1, self._time_base)
         self._count += 1
-        return _result(frame, self._tracker.segment(self._observer.observe(picture)), self._measurer)
+        (observation,) = self._observer.push(picture)
+        return _result(frame, self._method.segment(observation), self._measurer)
 
     def _check(self, image: object) -> None:
         name = f"frame {self._count}"

@@ -17,27 +17,32 @@ Switch = Annotated[bool, Meta(description="true or false")]
 FileName = Annotated[Annotated[str, Meta(min_length=1)] | None, Meta(description="a file name")]
 
 
-class Pace(NamedTuple):
+BUNDLED_NETWORK = Path(__file__).with_name("data") / "guide.onnx"
+# Settings that name a file, and the words that they take in place of one.
+_FILE_KEYS = {"init": {"guide", "prior"}, "prior": set(), "calibration": set(), "network": {"small", "large", "both"}}
+
+
+class Preset(NamedTuple):
     """How finely and how often the guide looks."""
 
-    network: str
     guide_size: int
+    closer_look: bool
     key_interval: int
     key_change: float
     key_share: float
 
 
-PACES = {
-    "fast": Pace("small", 288, 24, 10.0, 0.1),
-    "balanced": Pace("small", 352, 12, 9.0, 0.18),
-    "best": Pace("both", 432, 1, 0.0, 1.0),
+PRESETS = {
+    "fast": Preset(256, False, 24, 35.0, 0.07),
+    "balanced": Preset(320, True, 16, 18.0, 0.12),
+    "best": Preset(432, True, 2, 0.0, 1.0),
 }
 
 # The keys that only some methods read, which a batch's fingerprints leave out under the others.
 _TRACKER_KEYS = {"init", "a_fg", "a_bg", "n", "rotation", "locus", "ellipse"}
 _NETWORK_KEYS = {"network", "guide_size"}
 _METHOD_KEYS = {
-    "guided": {*_TRACKER_KEYS, *Pace._fields, "motion", "colour_weight"},
+    "guided": {*_TRACKER_KEYS, *Preset._fields, "network", "lookahead", "motion", "colour_weight"},
     "paper": {*_TRACKER_KEYS, *_NETWORK_KEYS, "prediction", "safeguards"},
     "static": set(),
 }
@@ -62,17 +67,28 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     locus: Annotated[bool | None, Meta(description="true or false")] = None
     ellipse: Annotated[bool | None, Meta(description="true or false")] = None
     quality: Annotated[Literal["fast", "balanced", "best"], Meta(description="fast, balanced or best")] = "balanced"
-    network: Annotated[Literal["small", "large", "both"] | None, Meta(description="small, large or both")] = None
+    network: FileName = None
     guide_size: Annotated[Annotated[int, Meta(ge=64, le=1536)] | None, Meta(description="64 to 1536")] = None
+    closer_look: Annotated[bool | None, Meta(description="true or false")] = None
     key_interval: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="1 to 1000")] = None
     key_change: Annotated[Annotated[float, Meta(ge=0, le=1000)] | None, Meta(description="0 to 1000")] = None
     key_share: Annotated[Annotated[float, Meta(ge=0, le=1)] | None, Meta(description="0 to 1")] = None
+    lookahead: Annotated[int, Meta(ge=0, le=120, description="a whole number from 0 to 120")] = 24
     motion: Switch = True
     colour_weight: Annotated[float, Meta(ge=0, le=4, description="0 to 4")] = 0.7
 
     @property
     def init_mask(self) -> Path | None:
-        return None if self.init in {"guide", "prior"} else Path(self.init)
+        return self.named_files().get("init")
+
+    @property
+    def network_file(self) -> Path:
+        return self.named_files().get("network", BUNDLED_NETWORK)
+
+    def named_files(self) -> dict[str, Path]:
+        """The settings that name a file of the user's."""
+        names = {key: getattr(self, key) for key in _FILE_KEYS}
+        return {key: Path(name) for key, name in names.items() if name and name not in _FILE_KEYS[key]}
 
     @property
     def uses_locus(self) -> bool:
@@ -86,10 +102,10 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
         return by_default if self.ellipse is None else self.ellipse
 
     @property
-    def pace(self) -> Pace:
+    def preset(self) -> Preset:
         """The quality's preset, under whichever of its settings were given."""
-        given = {key: getattr(self, key) for key in Pace._fields if getattr(self, key) is not None}
-        return PACES[self.quality]._replace(**given)
+        given = {key: getattr(self, key) for key in Preset._fields if getattr(self, key) is not None}
+        return PRESETS[self.quality]._replace(**given)
 
     def used_settings(self) -> dict[str, Any]:
         """The settings that the method reads, with the presets filled in."""
@@ -98,11 +114,8 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
             unused |= _NETWORK_KEYS
         if self.method == "guided" and not self.init_mask:
             unused.add("init")
-        settings = (
-            msgspec.structs.asdict(self)
-            | self.pace._asdict()
-            | {"locus": self.uses_locus, "ellipse": self.uses_ellipse}
-        )
+        resolved = self.preset._asdict() | {"locus": self.uses_locus, "ellipse": self.uses_ellipse}
+        settings = msgspec.structs.asdict(self) | resolved
         return {key: value for key, value in settings.items() if key not in unused}
 
 
@@ -111,8 +124,8 @@ def load_config(path: Path | None = None, **flags: Any) -> Config:
     settings = {}
     if path is not None:
         settings = _checked(read_yaml(path), f"{path}: ")
-        for key in ("init", "prior", "calibration"):  # a file names other files from its own folder
-            if settings.get(key) and not (key == "init" and settings[key] in {"guide", "prior"}):
+        for key, words in _FILE_KEYS.items():  # a file names other files from its own folder
+            if settings.get(key) and settings[key] not in words:
                 settings[key] = str(path.parent / os.path.expanduser(settings[key]))  # noqa: PTH111 (that raises)
     given = {key: str(value) if isinstance(value, Path) else value for key, value in flags.items() if value is not None}
     return Config(**settings | _checked(given, ""))

@@ -1,5 +1,6 @@
 """The values that pass between the layers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, StrEnum
 from fractions import Fraction
@@ -12,6 +13,7 @@ from skinseg_cli.errors import UsageError
 
 # The values of a label. A mask holds only the first two.
 SKIN, BACKGROUND, DONT_CARE = 255, 0, 128
+SURE = 6.0  # the guide's log odds are clipped here
 
 
 class Encoding(Enum):
@@ -97,6 +99,14 @@ class Roi(NamedTuple):
         if not (0 <= self.x < self.x + self.width <= width and 0 <= self.y < self.y + self.height <= height):
             raise UsageError(f"roi {','.join(map(str, self))} is not a rectangle inside the {width}x{height} picture")
 
+    def on_grid(self, grid: np.ndarray, width: int, height: int) -> np.ndarray:
+        """The region's part of a coarse grid that covers a picture of that size."""
+        rows, columns = grid.shape[:2]
+        return grid[
+            self.y * rows // height : -(-(self.y + self.height) * rows // height),
+            self.x * columns // width : -(-(self.x + self.width) * columns // width),
+        ]
+
     def confine(self, mask: np.ndarray) -> np.ndarray:
         """A copy that is black outside the region."""
         inside = np.s_[self.y : self.y + self.height, self.x : self.x + self.width]
@@ -131,6 +141,15 @@ class Stage(StrEnum):
 PARAMETER_NAMES = ("t_h", "t_s", "t_v", "s_h", "s_s", "s_v", "theta", "phi")
 
 
+class GuideMaps(NamedTuple):
+    """The guide's answer for one frame, on coarse float32 grids that cover the picture."""
+
+    skin: np.ndarray  # log odds, from -SURE to SURE
+    # Made only when called, at half that resolution: the chances of face, hand and body, then x and y of the way to the
+    # centre of the face or hand, in widths and heights of the picture. All five are multiplied by the chance of skin.
+    parts: Callable[[], np.ndarray]
+
+
 @dataclass(frozen=True, slots=True)
 class Segmentation:
     """A method's answer for one picture."""
@@ -142,3 +161,4 @@ class Segmentation:
     matte: np.ndarray | None = None  # like the mask, 0 to 255, where a soft matte was asked for
     key_age: int | None = None  # frames since the guide ran, under the guided method
     certainty: float | None = None  # 0 to 1: the F1 that the guide expected of its last answer
+    maps: GuideMaps | None = None

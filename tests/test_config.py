@@ -2,7 +2,7 @@ import pytest
 from conftest import ROOT
 from msgspec.structs import asdict
 
-from skinseg_cli.config import PACES, Config, load_config
+from skinseg_cli.config import PRESETS, Config, load_config
 from skinseg_cli.errors import UsageError
 from skinseg_cli.yaml_file import MAX_YAML_BYTES, read_yaml
 
@@ -33,7 +33,7 @@ def test_a_flag_beats_the_file_even_at_zero_and_an_unset_flag_does_not(load):
 
 
 def test_a_setting_beats_its_preset(load):
-    assert load("quality: fast\nkey_interval: 5").pace == PACES["fast"]._replace(key_interval=5)
+    assert load("quality: fast\nkey_interval: 5").preset == PRESETS["fast"]._replace(key_interval=5)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

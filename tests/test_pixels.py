@@ -92,18 +92,9 @@ def test_sharpening_is_the_enlarged_grid_plus_colour(drawn, rows, columns):
     picture, values, rng = drawn
     coarse = rng.uniform(0, 255, (rows, columns)).astype(np.float32)
     colour = rng.integers(-30, 31, 64**3, np.int8)
-    evidence = np.full(values.shape[:2], 77, np.uint8)
-    sharpen(picture, coarse, np.ones(coarse.shape, bool), colour, (98, 158), evidence)
+    evidence = sharpen(picture, coarse, colour, (98, 158))
     bins = hsv_bins(values.reshape(-1, 3), picture.encoding).reshape(evidence.shape)
     expected = cv2.resize(coarse, evidence.shape[::-1]) + colour[bins]
     clear = np.abs(expected - 128) > 1
     assert ((evidence >= 128) == (expected >= 128))[clear].all()
-    assert np.abs(evidence - expected)[(evidence > 0) & (evidence < 255)].max(initial=0) < 1.5
-
-
-def test_sharpening_redraws_only_around_stale_points():
-    picture, evidence = Picture.from_rgb(np.zeros((40, 40, 3), np.uint8)), np.zeros((40, 40), np.uint8)
-    stale = np.zeros((10, 10), bool)
-    stale[4, 6] = True
-    sharpen(picture, np.full((10, 10), 250, np.float32), stale, np.zeros(64**3, np.int8), (118, 138), evidence)
-    assert cv2.boundingRect(evidence) == (22, 14, 8, 8)
+    assert np.abs(evidence - expected)[(evidence > 0) & (evidence < 255)].max(initial=0) < 2

@@ -6,11 +6,15 @@ from numpy.random import Generator
 
 GAMMA = 2.2
 TO_LINEAR = (np.arange(256, dtype=np.float32) / 255) ** GAMMA
-LUMA = np.float32([0.3, 0.59, 0.11])
+LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_CUBIC)
 
 
 def random_framing(rng: Generator, centre: np.ndarray, scale: float, side: int) -> np.ndarray:
@@ -22,11 +26,11 @@ def random_framing(rng: Generator, centre: np.ndarray, scale: float, side: int) 
     return np.column_stack([linear, side * rng.uniform(0.15, 0.85, 2) - linear @ centre])
 
 
-def crop(image: np.ndarray, framing: np.ndarray, side: int) -> np.ndarray:
+def crop(image: np.ndarray, framing: np.ndarray, side: int, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
     """Apply a framing, mirroring the picture where the crop overhangs it."""
-    if abs(np.linalg.det(framing[:, :2])) < 0.3:  # halve first, or fine texture aliases
+    if interpolation == cv2.INTER_LINEAR and abs(np.linalg.det(framing[:, :2])) < 0.3:  # or fine texture aliases
         return crop(cv2.pyrDown(image), framing * [2, 2, 1], side)
-    return cv2.warpAffine(image, framing, (side, side), flags=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    return cv2.warpAffine(image, framing, (side, side), flags=interpolation, borderMode=cv2.BORDER_REFLECT)
 
 
 def random_lamp(rng: Generator) -> np.ndarray:
@@ -42,18 +46,25 @@ def relight(rng: Generator, rgb: np.ndarray, skin: np.ndarray) -> np.ndarray:
     linear = cv2.LUT(rgb, TO_LINEAR)
     if rng.random() < 0.25 and skin.any() and cv2.mean(rgb, (skin > 200).view(np.uint8))[0] > 130:
         # Dark hands and bodies are scarce. Melanin takes blue most, and leaves the sheen.
-        absorbed = np.exp(-rng.uniform(0.6, 2.0) * np.float32([1, rng.uniform(1, 1.2), rng.uniform(1, 1.3)]))
+        absorbed = np.exp(-rng.uniform(0.6, 2.0) * rng.uniform(1, [1, 1.2, 1.3]))
         sheen = rng.uniform(0, 0.15) * linear[..., 2:] ** 2
         share = cv2.blur(skin, (3, 3))[..., None] * np.float32(1 / 255)
         linear += share * (linear * (absorbed - 1).astype(np.float32) + sheen)
-    exposure = log_uniform(rng, 0.015, 0.5) if rng.random() < 0.2 else log_uniform(rng, 0.5, 1.7)
+    elif rng.random() < 0.12 and skin.max() > 200:
+        # Clothes, wood and walls in the skin's own colour, which is what the guide must learn to see through.
+        tone = np.array(cv2.mean(linear, (skin > 200).view(np.uint8))[:3]) * np.exp(rng.normal(0, 0.08, 3)) + 1e-3
+        grey = cv2.transform(linear, LUMA[None])
+        dyed = cv2.pow(grey / np.float32(tone @ LUMA), rng.uniform(0.4, 1))[..., None] * tone.astype(np.float32)
+        share = (255 - cv2.blur(skin, (3, 3))) * np.float32(rng.uniform(0.6, 1) / 255)
+        linear = cv2.blendLinear(dyed, linear, share, 1 - share)
+    exposure = log_uniform(rng, 0.02, 0.5) if rng.random() < 0.15 else log_uniform(rng, 0.5, 1.7)
     lamps = np.tile(random_lamp(rng), (3, 3, 1))
     if rng.random() < 0.3:
         lamps += rng.random((3, 3, 1), np.float32) ** 2 * (random_lamp(rng) * rng.uniform(0.1, 1.6) - lamps)
     linear *= cv2.resize(lamps * np.float32(exposure), rgb.shape[1::-1])
     if rng.random() < 0.15:  # haze
         linear += random_lamp(rng) * np.float32(exposure * rng.uniform(0, 0.1))
-    saturation = 0.0 if rng.random() < 0.07 else log_uniform(rng, 0.6, 1.3)
+    saturation = 0.0 if rng.random() < 0.1 else log_uniform(rng, 0.5, 1.35)
     coded = cv2.pow(linear, log_uniform(rng, 0.8, 1.25) / GAMMA)
     coded = cv2.transform(coded, 255 * (saturation * np.eye(3) + (1 - saturation) * LUMA))
     return cv2.convertScaleAbs(cv2.max(coded, 0.0))

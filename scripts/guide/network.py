@@ -1,4 +1,4 @@
-"""The students: a MobileNet under a thin feature pyramid."""
+"""The student: a MobileNet under a thin feature pyramid."""
 
 from typing import NamedTuple
 
@@ -8,29 +8,16 @@ from torch import nn
 from torch.nn import functional
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+BACKBONE = "mobilenetv3_large_100.ra_in1k"
+SKIN_STRIDE, PARTS_STRIDE, COARSE_STRIDE = 2, 8, 16
 DESCRIPTION_SIZE = 64
-STRIDE = 4
-PYRAMID_WIDTHS = (192, 64, 32)  # the channels that are merged at strides 16, 8 and 4
-
-
-class Recipe(NamedTuple):
-    backbone: str
-    taps: dict[int, int]  # the stages that end strides 4 to 32, with their channels
-    rate: float  # in proportion to the backbone's weights: five times this wipes out what they knew
-    steps: int
-
-
-RECIPES = {
-    # Only convolutions, ReLU and addition, which onnxruntime runs twice as fast in 8 bits.
-    "small": Recipe("mobilenetv4_conv_small.e2400_r224_in1k", {0: 32, 1: 64, 2: 96, 3: 128}, 1.8e-4, 15000),
-    "large": Recipe("mobilenetv3_large_100.ra_in1k", {1: 24, 2: 40, 4: 112, 5: 160}, 6e-4, 7000),
-}
+OFFSET_UNIT = 16  # pixels
 
 
 def normalised(rgb: torch.Tensor) -> torch.Tensor:
     """(batch, height, width, 3) bytes as both backbones expect them."""
     mean, deviation = torch.tensor([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], device=rgb.device)
-    return ((rgb.float() - mean) / deviation).permute(0, 3, 1, 2)
+    return (rgb.permute(0, 3, 1, 2).float() - mean[:, None, None]) / deviation[:, None, None]
 
 
 def convolution(inputs: int, outputs: int, size: int = 1, *, relu: bool = True) -> nn.Sequential:
@@ -51,37 +38,48 @@ class Merge(nn.Module):
         return self.mix(functional.interpolate(coarse, scale_factor=2.0) + self.lateral(fine))
 
 
-class Student(nn.Module):
-    """Logits of skin at a quarter of the input's size, whose sides are multiples of 32."""
+class Outputs(NamedTuple):
+    skin: torch.Tensor  # log odds
+    parts: torch.Tensor  # the logits of face, hand and body, then x and y of the way to the face's or hand's centre
+    coarse: torch.Tensor  # for training only: the log odds of skin, then the teacher's description of each patch
 
-    def __init__(self, recipe: Recipe, *, pretrained: bool) -> None:
+
+class Student(nn.Module):
+    """Takes pictures whose sides are multiples of 32."""
+
+    def __init__(self, *, pretrained: bool) -> None:
         super().__init__()
-        backbone = timm.create_model(recipe.backbone, pretrained=pretrained)
-        self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1)
-        self.stages = nn.ModuleList(backbone.blocks[: max(recipe.taps) + 1])
-        self.taps = list(recipe.taps)
-        at_4, at_8, at_16, at_32 = recipe.taps.values()
-        wide, middle, narrow = PYRAMID_WIDTHS
+        backbone = timm.create_model(BACKBONE, pretrained=pretrained)
+        blocks = backbone.get_submodule("blocks")
+        first, (entry, *rest), to_8, to_16, at_16, to_32, _ = blocks.children()
+        # The layers at half size see only edges and colours, and would take a third of the time to train.
+        self.stem = nn.Sequential(backbone.get_submodule("conv_stem"), backbone.get_submodule("bn1"), first, entry)
+        self.stem.requires_grad_(False)
+        self.stages = nn.ModuleList([nn.Sequential(*rest), to_8, nn.Sequential(to_16, at_16), to_32])
         self.decoder = nn.ModuleDict(
             {
-                "top": nn.Sequential(convolution(at_32, 384), convolution(384, wide)),
-                "to_16": Merge(at_16, wide, 128, 5),
-                "narrow": convolution(128, middle),
-                "to_8": Merge(at_8, middle, narrow, 5),
-                "to_4": Merge(at_4, narrow, 32, 3),
-                "logits": nn.Conv2d(32, 1, 1),
-                "description": nn.Conv2d(128, DESCRIPTION_SIZE + 1, 1),
+                "top": nn.Sequential(convolution(160, 384), convolution(384, 192)),
+                "to_16": Merge(112, 192, 128, 5),
+                "narrow": convolution(128, 64),
+                "to_8": Merge(40, 64, 64, 3),
+                "narrower": convolution(64, 32),
+                "to_4": Merge(24, 32, 32, 3),
+                "skin": nn.Sequential(nn.Conv2d(32, 4, 1), nn.PixelShuffle(2)),
+                "parts": nn.Sequential(convolution(128, 64), nn.Conv2d(64, 5 * 4, 1), nn.PixelShuffle(2)),
+                "fine_parts": nn.Conv2d(64, 5, 1),
+                "coarse": nn.Conv2d(128, 1 + DESCRIPTION_SIZE, 1),
             }
         )
-        nn.init.constant_(self.decoder["logits"].bias, -2.0)
+        nn.init.constant_(self.decoder.get_parameter("skin.0.bias"), -2.0)
 
-    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """The logits and, for training only, a coarse logit with the teacher's description, at a sixteenth."""
+    def forward(self, pixels: torch.Tensor) -> Outputs:
         features = [self.stem(pixels)]
         for stage in self.stages:
             features.append(stage(features[-1]))
-        at_4, at_8, at_16, at_32 = (features[stage + 1] for stage in self.taps)
+        _, at_4, at_8, at_16, at_32 = features
         decoder = self.decoder
         coarse = decoder["to_16"](decoder["top"](at_32), at_16)
-        fine = decoder["to_4"](decoder["to_8"](decoder["narrow"](coarse), at_8), at_4)
-        return decoder["logits"](fine), decoder["description"](coarse)
+        middle = decoder["to_8"](decoder["narrow"](coarse), at_8)
+        fine = decoder["to_4"](decoder["narrower"](middle), at_4)
+        parts = decoder["parts"](coarse) + decoder["fine_parts"](middle)
+        return Outputs(decoder["skin"](fine), parts, decoder["coarse"](coarse))

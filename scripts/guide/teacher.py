@@ -1,178 +1,171 @@
-"""Fit a skin head on frozen DINOv2 features, and label every training picture with it.
+"""Fit the teacher: a convolutional decoder over DINOv2's stored features and the pixels.
 
-    python -m scripts.guide.teacher DATA/train WORK
+python -m scripts.guide.teacher WORK
 
-Writes WORK/labels/NAME.png (the probability of skin, 0 to 255) and NAME.npy (a short
-description of each patch, which the student also learns). Features are cached in WORK,
-so a stopped run resumes.
+It learns skin from the published masks, with eyes and lips cut out, and face, hand and body from the landmarks.
 """
 
-import argparse
-import zlib
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import nn
 from torch.nn import functional
-from tqdm import tqdm
-from transformers import AutoModel
+from tqdm import trange
 
 from scripts.guide import augment
-from scripts.guide.network import DESCRIPTION_SIZE, DEVICE, normalised
-from scripts.guide.pictures import DONT_CARE, SKIN, Picture, find_pictures
+from scripts.guide.annotations import UNKNOWN, Annotation, annotate
+from scripts.guide.features import VARIANT_SIDE, has_variant, variant_of
+from scripts.guide.network import DEVICE, normalised
+from scripts.guide.sources import Picture, command_line, gathered, replacing
 
-BACKBONE = "facebook/dinov2-small"
-PATCH, CELLS, LAYERS, WIDTH = 14, 4, (8, 12), 384
-PATCHES = {"unlabelled": 700, "fairface": 330, "skin": 330, "ccp": 700, "no_skin": 330}
-VIEW_SIDE = 16 * PATCH
-FIT_STEPS, FIT_BATCH = 2500, 1024
-
-
-class Features:
-    """DINOv2's patch features, (rows, columns, 768), of whole pictures and of relit close-ups."""
-
-    def __init__(self, cache: Path) -> None:
-        self.cache = cache
-        self.backbone = AutoModel.from_pretrained(BACKBONE, dtype=torch.bfloat16).to(DEVICE).eval()
-        cache.mkdir(parents=True, exist_ok=True)
-
-    @torch.no_grad()
-    def _of(self, name: str, rgb: np.ndarray, patches: int) -> torch.Tensor:
-        path = self.cache / f"{name}.pt"
-        if not path.exists():
-            scale = (patches / rgb.shape[0] / rgb.shape[1]) ** 0.5
-            rows, columns = (round(side * scale) for side in rgb.shape[:2])
-            method = cv2.INTER_AREA if scale * PATCH < 1 else cv2.INTER_CUBIC
-            pixels = torch.from_numpy(cv2.resize(rgb, (columns * PATCH, rows * PATCH), interpolation=method))
-            states = self.backbone(normalised(pixels[None].to(DEVICE)).bfloat16(), output_hidden_states=True)
-            layers = [functional.layer_norm(states.hidden_states[layer][0, 1:], (WIDTH,)) for layer in LAYERS]
-            torch.save(torch.cat(layers, 1).reshape(rows, columns, -1).cpu(), path.with_suffix(".part"))
-            path.with_suffix(".part").rename(path)
-        return torch.load(path)
-
-    def whole(self, picture: Picture) -> torch.Tensor:
-        return self._of(picture.name, picture.rgb(), PATCHES.get(picture.source, PATCHES[picture.kind]))
-
-    def close_up(self, picture: Picture) -> tuple[torch.Tensor, np.ndarray]:
-        rng = np.random.default_rng(zlib.crc32(picture.name.encode()))
-        mask = picture.published_mask()
-        spots = np.argwhere(mask == SKIN)
-        centre = rng.choice(spots)[::-1] if len(spots) else np.array(mask.shape[::-1]) / 2
-        scale = augment.log_uniform(rng, 0.6, 2.0) if picture.source == "ccp" else augment.log_uniform(rng, 0.3, 0.8)
-        framing = augment.random_framing(rng, centre, scale, VIEW_SIDE)
-        rgb, mask = (augment.crop(image, framing, VIEW_SIDE) for image in (picture.rgb(), mask))
-        rgb = augment.degrade(rng, augment.relight(rng, rgb, mask))
-        return self._of(f"close-{picture.name}", rgb, 256), mask
+CELL = 16  # pixels to a patch, as the decoder sees the picture
+WINDOW, BATCH = 10, 16  # patches a side, and windows in a step
+STEPS, RATE = 2000, 3e-3
+UNLABELLED_WEIGHT = 0.5  # how often a picture that teaches only kinds is drawn
 
 
-def cell_targets(mask: np.ndarray, rows: int, columns: int) -> torch.Tensor:
-    """The share of skin in each of a patch's cells, (patches, 16); -1 where the mask does not say."""
-    size = (columns * CELLS, rows * CELLS)
-    share = cv2.resize(mask.astype(np.float32) / SKIN, size, interpolation=cv2.INTER_AREA)
-    share[cv2.resize((mask == DONT_CARE).astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0.5] = -1
-    return torch.from_numpy(share.reshape(rows, CELLS, columns, CELLS).swapaxes(1, 2).reshape(-1, CELLS**2))
+def _block(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+    layer = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-def fit_head(features: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor, steps: int) -> nn.Module:
-    head = nn.Sequential(
-        nn.Dropout(0.1), nn.Linear(2 * WIDTH, 384), nn.GELU(), nn.Linear(384, 256), nn.GELU(), nn.Linear(256, CELLS**2)
-    ).to(DEVICE)
-    optimiser = torch.optim.AdamW(head.parameters(), 2e-3, weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=steps, pct_start=0.05)
-    for batch in tqdm(torch.multinomial(weights, steps * FIT_BATCH, True).view(steps, -1), "head"):
-        target = targets[batch].to(DEVICE)
-        with torch.autocast(DEVICE.type, torch.bfloat16):
-            logits = head(features[batch].to(DEVICE))
-        loss = functional.binary_cross_entropy_with_logits(logits.float(), target.clamp(min=0), (target >= 0).float())
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-    return head.eval()
+class Teacher(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.patches = nn.Sequential(nn.Dropout2d(0.1), _block(channels, 256, 1))
+        self.context = nn.Sequential(_block(256, 96, 1), _block(96, 96), nn.Conv2d(96, 256, 1))
+        self.kinds = nn.Sequential(nn.Conv2d(256, 3 * 4, 1), nn.PixelShuffle(2))
+        self.spread = nn.Sequential(nn.Conv2d(256, 40 * 4, 1), nn.PixelShuffle(2))
+        self.down = nn.ModuleList([_block(3, 8, 4, 2), _block(8, 16, 4, 2), _block(16, 24, 4, 2)])
+        self.up = nn.ModuleList(
+            [
+                nn.Sequential(_block(40 + 24, 48), _block(48, 16)),
+                nn.Sequential(_block(16 + 16, 24), _block(24, 8)),
+                nn.Sequential(_block(8 + 8, 8), nn.Conv2d(8, 1, 3, padding=1)),
+            ]
+        )
+
+    def forward(self, features: torch.Tensor, rgb: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """From two (batch, height, width, channels): the logits of skin at half size, and of kinds at an eighth."""
+        patches = self.patches(features.float().permute(0, 3, 1, 2))
+        patches = patches + self.context(patches)
+        pixels = [normalised(rgb)]
+        for layer in self.down:
+            pixels.append(layer(pixels[-1]))
+        skin = self.spread(patches)
+        for layer in self.up:
+            fine = pixels.pop()
+            skin = layer(torch.cat([functional.interpolate(skin, fine.shape[2:], mode="bilinear"), fine], 1))
+        return skin, self.kinds(patches)
 
 
-def train_head(store: Features, pictures: list[Picture]) -> nn.Module:
-    """Fit twice: the first head finds ccp's unlabelled bystanders, and the second is not taught to miss them."""
-    views = [(picture, store.whole(picture), picture.published_mask()) for picture in pictures]
-    views += [(picture, *store.close_up(picture)) for picture in pictures if picture.kind == "skin"]
-    features, targets, weights, doubtful = [], [], [], []
-    for picture, patches, mask in views:
-        target = cell_targets(mask, *patches.shape[:2])
-        has_skin = (target.amax(1) > 0.1).view(patches.shape[:2]).numpy()
-        near_skin = torch.from_numpy(cv2.dilate(has_skin.astype(np.uint8), np.ones((3, 3))).ravel() > 0)
-        kept = near_skin | (torch.rand(len(target)) < (0.3 if picture.source == "ccp" else 1))
-        features.append(patches.flatten(0, 1)[kept])
-        targets.append(target[kept])
-        weights.append(torch.where(near_skin, 2.0, 1.0)[kept] * (0.3 if picture.source == "hands" else 1))
-        doubtful.append(~near_skin[kept] & (picture.source == "ccp"))
-    del views
-    features, targets, weights, doubtful = map(torch.cat, (features, targets, weights, doubtful))
-    scout = fit_head(features, targets, weights * ~doubtful, FIT_STEPS // 3)
-    with torch.no_grad():
-        suspicion = torch.cat([scout(part.to(DEVICE).float()).amax(1).cpu() for part in features.split(8192)])
-    return fit_head(features, targets, weights * ~(doubtful & (suspicion > -0.5)), FIT_STEPS)
+def at_patch_size(rgb: np.ndarray, features: np.ndarray) -> np.ndarray:
+    return augment.resized(rgb, (CELL * features.shape[1], CELL * features.shape[0]))
 
 
-def sharpened(logits: np.ndarray, rgb: np.ndarray) -> np.ndarray:
-    """Move the teacher's edges onto the picture's, by the colours it is sure of nearby. Returns probabilities."""
-    logits = cv2.resize(logits, rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    skin = logits > 1.5
-    if skin.sum() > 30:
-        nearby = cv2.dilate(skin.view(np.uint8), np.ones((41, 41), np.uint8)) > 0
-        bins = (cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb) // np.uint8([16, 4, 4])).astype(np.int32) @ [4096, 64, 1]
-        densities = []
-        for sure in (skin, nearby & (logits < -1.5)):
-            counts = np.bincount(bins[sure], minlength=16 * 4096).astype(np.float32).reshape(16, 64, 64)
-            for axis in range(3):
-                counts = 2 * counts + np.roll(counts, 1, axis) + np.roll(counts, -1, axis)
-            densities.append(counts.ravel() / max(counts.sum(), 1) + 1e-4)
-        logits = logits + 0.6 * np.clip(np.log(densities[0] / densities[1]), -4, 2)[bins] * nearby
-    return 1 / (1 + np.exp(-1.3 * np.clip(logits, -20, 20)))
+class View(NamedTuple):
+    picture: Picture
+    features: np.ndarray
+    rgb: np.ndarray
+    truth: np.ndarray  # an Annotation's layers at half the size, last
+
+    @classmethod
+    def of(cls, picture: Picture, folder: str, rgb: np.ndarray, annotation: Annotation) -> "View":
+        features = np.load(picture.file(folder, ".npy"))
+        size = (CELL // 2 * features.shape[1], CELL // 2 * features.shape[0])
+        layers = [cv2.resize(layer, size, interpolation=cv2.INTER_AREA) for layer in annotation[:3]]
+        layers.append(cv2.resize(annotation.kind, size, interpolation=cv2.INTER_NEAREST_EXACT))
+        return cls(picture, features, at_patch_size(rgb, features), np.dstack(layers))
+
+    def window(self, rng: Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A square of patches, most often around skin. It wraps around a view that is too narrow."""
+        coarse = self.truth[4::8, 4::8]
+        spots = np.argwhere(coarse[..., 0] > 127 if coarse[..., 1].any() else coarse[..., 3] != UNKNOWN)
+        centre = rng.choice(spots) if len(spots) and rng.random() < 0.8 else rng.integers(coarse.shape[:2])
+        top, left = (centre - rng.integers(1, WINDOW - 1, 2)).clip(
+            0, np.maximum(np.array(coarse.shape[:2]) - WINDOW, 0)
+        )
+
+        def cut(image: np.ndarray) -> np.ndarray:
+            unit = len(image) // len(self.features)
+            span = np.arange(unit * WINDOW)
+            return image.take(unit * top + span, 0, mode="wrap").take(unit * left + span, 1, mode="wrap")
+
+        # The pixels' own light is varied, so that the decoder uses them for edges and the features for what is skin.
+        gains = augment.random_lamp(rng) ** (1 / augment.GAMMA) * augment.log_uniform(rng, 0.7, 1.2)
+        return cut(self.features), cv2.transform(cut(self.rgb), np.diag(gains)), cut(self.truth)
+
+
+def views_of(picture: Picture) -> list[View]:
+    rgb = picture.rgb()
+    annotation = annotate(picture, rgb.shape)
+    views = [View.of(picture, "features", rgb, annotation)]
+    if has_variant(picture):
+        framing, rgb = variant_of(picture)
+        layers = [augment.crop(layer, framing, VARIANT_SIDE) for layer in annotation[:3]]
+        kind = augment.crop(annotation.kind, framing, VARIANT_SIDE, cv2.INTER_NEAREST)
+        views.append(View.of(picture, "variants", rgb, Annotation(layers[0], layers[1], layers[2], kind)))
+    return [view for view in views if view.truth[..., 1].any() or (view.truth[..., 3] != UNKNOWN).any()]
+
+
+def loss_of(logits: torch.Tensor, kinds: torch.Tensor, truth: torch.Tensor, *, trusted: bool) -> torch.Tensor:
+    """Once the teacher is `trusted`, skin that it finds where a mask is doubtful is taken for a bystander's."""
+    skin, known, doubtful = (truth[..., :3] / 255).unbind(3)
+    logits, chance = logits[:, 0], logits[:, 0].detach().sigmoid()
+    suspect = functional.max_pool2d((chance > 0.4).float(), 7, 1, 3) if trusted else 0.8
+    weight = known * (1 - doubtful * suspect)
+    found = logits.sigmoid() * weight
+    dice = 1 - (2 * (found * skin).sum((1, 2)) + 30) / ((found + skin * weight).sum((1, 2)) + 30)
+    kind_loss = functional.cross_entropy(kinds, truth[:, 2::4, 2::4, 3].long(), ignore_index=UNKNOWN, reduction="none")
+    on_skin = functional.avg_pool2d(known * skin + (1 - known) * chance, 4)
+    return (
+        functional.binary_cross_entropy_with_logits(logits, skin, weight)
+        + 0.15 * dice.mean()
+        + 0.1 * (kind_loss * on_skin).sum() / (on_skin.sum() + 1)
+    )
 
 
 @torch.no_grad()
-def label(head: nn.Module, patches: torch.Tensor, picture: Picture) -> np.ndarray:
-    if picture.kind != "unlabelled" and picture.source != "ccp":
-        return picture.published_mask()
-    cells = head(patches.to(DEVICE).float()).permute(2, 0, 1)
-    taught = np.round(SKIN * sharpened(functional.pixel_shuffle(cells, CELLS)[0].cpu().numpy(), picture.rgb()))
-    if picture.source == "ccp":  # the published mask is the sharper where it has skin
-        mask = picture.published_mask()
-        taught = np.where(cv2.dilate(mask, np.ones((7, 7), np.uint8)), mask, taught)
-    return taught.astype(np.uint8)
+def report(teacher: Teacher, views: list[View]) -> None:
+    """Against the held-out masks: F1, or the share marked where there is no skin."""
+    counts: dict[str, np.ndarray] = {}
+    for view in views:
+        logits, _ = teacher(*(torch.from_numpy(part[None]).to(DEVICE) for part in (view.features, view.rgb)))
+        judged = (view.truth[..., 1] > 127) & (view.truth[..., 2] < 127)
+        found, skin = logits[0, 0].cpu().numpy()[judged] > 0, view.truth[..., 0][judged] > 127
+        entry = view.picture.entry
+        name = "marked without skin" if entry.no_skin else f"F1 on {entry.source.name}"
+        ratio = [found.sum(), found.size] if entry.no_skin else [2 * (found & skin).sum(), found.sum() + skin.sum()]
+        counts[name] = counts.get(name, 0) + np.array(ratio)
+    print(*(f"{name}: {part / whole:.4f}" for name, (part, whole) in counts.items() if whole), sep="\n")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("train", type=Path)
-    parser.add_argument("work", type=Path)
+    parser = command_line(__doc__)
+    parser.add_argument("--steps", type=int, default=STEPS)
     args = parser.parse_args()
     torch.manual_seed(0)
-    pictures = find_pictures(args.train)
-    store = Features(args.work / "features")
+    rng = np.random.default_rng(0)
+    every = [view for picture in gathered(args.work) if picture.entry.taught for view in views_of(picture)]
+    views = [view for view in every if not view.picture.entry.held_out]
+    chances = np.array([1 if view.truth[..., 1].any() else UNLABELLED_WEIGHT for view in views])
 
-    def extract(picture: Picture) -> torch.Tensor:
-        if picture.kind == "skin":
-            store.close_up(picture)
-        return store.whole(picture).flatten(0, 1)[::23, WIDTH:].float()
-
-    cores = torch.get_num_threads()
-    torch.set_num_threads(1)  # a picture a core is faster than the cores sharing each
-    with ThreadPoolExecutor(cores) as pool:
-        sample = torch.cat(list(tqdm(pool.map(extract, pictures), "features", len(pictures))))
-    mean, (_, spread, axes) = sample.mean(0), torch.pca_lowrank(sample, DESCRIPTION_SIZE)
-    head = train_head(store, [picture for picture in pictures if picture.kind != "unlabelled" and not picture.held_out])
-
-    labels = args.work / "labels"
-    labels.mkdir(exist_ok=True)
-    for picture in tqdm(pictures, "labels"):
-        patches = store.whole(picture)
-        cv2.imwrite(str(labels / f"{picture.name}.png"), label(head, patches, picture))
-        description = (patches[..., WIDTH:].float() - mean) @ (axes / spread.sqrt())
-        np.save(labels / f"{picture.name}.npy", functional.normalize(description, dim=2).half().numpy())
+    teacher = Teacher(views[0].features.shape[2]).to(DEVICE).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(teacher.parameters(), RATE, weight_decay=0.05, fused=True)
+    for step in trange(args.steps, desc="teacher"):
+        optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / 50, 1, 1.5 * (1 - step / args.steps))
+        windows = [views[pick].window(rng) for pick in rng.choice(len(views), BATCH, p=chances / chances.sum())]
+        features, rgb, truth = (torch.from_numpy(np.stack(part)).to(DEVICE) for part in zip(*windows, strict=True))
+        optimiser.zero_grad()
+        logits, kinds = teacher(features, rgb)
+        loss_of(logits, kinds, truth, trusted=step > args.steps / 4).backward()
+        optimiser.step()
+    with replacing(args.work / "teacher.pt") as draft:
+        torch.save(teacher.state_dict(), draft)
+    report(teacher.eval(), [view for view in every if view.picture.entry.held_out])
 
 
 if __name__ == "__main__":

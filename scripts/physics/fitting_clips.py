@@ -1,6 +1,8 @@
 """Make labelled clips to fit the confidence on: pictures that the guide never trained on, under changing lamps.
 
-python -m scripts.physics.fitting_clips DATA/train CLIPS
+python -m scripts.physics.fitting_clips WORK CLIPS
+
+WORK is the folder that scripts.guide.gather filled.
 """
 
 import argparse
@@ -13,21 +15,21 @@ import numpy as np
 from numpy.random import Generator
 
 from scripts.guide.augment import GAMMA, TO_LINEAR, log_uniform, random_lamp
-from scripts.guide.pictures import SKIN, Picture, find_pictures
+from scripts.guide.sources import SKIN, Picture, gathered
 
 SIDE, FRAMES, LABEL_EVERY = 384, 36, 5
 TAKES = 2  # of each picture with skin
 SKINLESS_ONE_IN = 4
 
 
-def write_fitting_clips(train: Path, folder: Path) -> None:
+def write_fitting_clips(work: Path, folder: Path) -> None:
     """Fill `folder/clips` and `folder/labels`."""
-    held_out = [picture for picture in find_pictures(train) if picture.held_out]
-    pictures = [picture for picture in held_out if picture.kind == "skin"] * TAKES
-    pictures += [picture for picture in held_out if picture.kind == "no_skin"][::SKINLESS_ONE_IN]
+    held_out = [picture for picture in gathered(work) if picture.entry.held_out]
+    pictures = [picture for picture in held_out if picture.has_mask] * TAKES
+    pictures += [picture for picture in held_out if picture.entry.no_skin][::SKINLESS_ONE_IN]
     (folder / "clips").mkdir(parents=True)
     for seed, picture in enumerate(pictures):
-        name = f"{picture.name}-{seed}"
+        name = f"{picture.entry.name}-{seed}"
         (folder / "labels" / name).mkdir(parents=True)
         with av.open(folder / "clips" / f"{name}.mp4", "w") as container:
             options = {"crf": "21", "preset": "veryfast", "threads": "1"}
@@ -41,7 +43,8 @@ def write_fitting_clips(train: Path, folder: Path) -> None:
 
 def _take(picture: Picture, rng: Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Frames and their labels. The view, the exposure and the lamps each drift from one random state to another."""
-    linear, mask = cv2.LUT(picture.rgb(), TO_LINEAR), picture.published_mask()
+    linear = cv2.LUT(picture.rgb(), TO_LINEAR)
+    mask = picture.published_mask(linear.shape)
     size = np.array(mask.shape[::-1])
     reach = size.min() * log_uniform(rng, 0.3, 1.0)
     skin = np.argwhere(mask == SKIN)[:, ::-1]
@@ -66,10 +69,10 @@ def _take(picture: Picture, rng: Generator) -> Iterator[tuple[np.ndarray, np.nda
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("train", type=Path)
+    parser.add_argument("work", type=Path)
     parser.add_argument("clips", type=Path, help="a new folder")
     arguments = parser.parse_args()
-    write_fitting_clips(arguments.train, arguments.clips)
+    write_fitting_clips(arguments.work, arguments.clips)
 
 
 if __name__ == "__main__":

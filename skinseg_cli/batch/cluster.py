@@ -15,7 +15,6 @@ from msgspec.structs import asdict
 from skinseg_cli import cores
 from skinseg_cli.batch.attempt import Result, Task, attempt
 from skinseg_cli.config import Config
-from skinseg_cli.engine.settings import named_files
 from skinseg_cli.errors import SkinsegError, UsageError
 
 _CONNECT_SECONDS = 10
@@ -96,7 +95,7 @@ class _AbsolutePaths(pickle.Pickler):
         if isinstance(value, Path):
             return Path, (str(value.absolute()),)
         if isinstance(value, Config):
-            return _config, (asdict(value) | {key: str(path.absolute()) for key, path in named_files(value).items()},)
+            return _config, (asdict(value) | {key: str(path.absolute()) for key, path in value.named_files().items()},)
         return NotImplemented
 
 

@@ -17,9 +17,7 @@ from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.listing import source_files
 from skinseg_cli.colour.prior import BUNDLED, load_prior
 from skinseg_cli.config import Config
-from skinseg_cli.engine.settings import named_files
 from skinseg_cli.files import naming_errors
-from skinseg_cli.guide.weights import bundled_files
 from skinseg_cli.measures.confidence import MODELS_FILE
 from skinseg_cli.media.sequence import is_sequence, sequence_files
 from skinseg_cli.media.source import Source
@@ -59,8 +57,8 @@ def _settings(config: Config) -> dict[str, Any]:
         del settings["K"]
     files = {"prior": [BUNDLED], "confidence_model": [MODELS_FILE]}
     if "network" in used:
-        files["network"] = bundled_files(used["network"])
-    return settings | files | {key: [path] for key, path in named_files(config).items() if key in used}
+        files["network"] = [config.network_file]
+    return settings | files | {key: [path] for key, path in config.named_files().items() if key in used}
 
 
 def _changed(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from skinseg_cli.batch.discovery import SEQUENCE_HINT, Discovery
 from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.listing import output_files, source_files
 from skinseg_cli.batch.names import input_name, name_in_folder, numbered_as_source
-from skinseg_cli.engine.settings import named_files
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.files import check_outputs
 from skinseg_cli.media.read.dvd.files import is_disc
@@ -52,7 +51,7 @@ def make_plan(
     check_outputs(
         (file for job in plan.jobs for path in job.outputs.values() for file in output_files(path)),
         force=template.force or plan.is_batch,
-        inputs=[*named_files(template.config).values(), *(f for job in plan.jobs for f in source_files(job.source))],
+        inputs=[*template.config.named_files().values(), *(f for job in plan.jobs for f in source_files(job.source))],
     )
     return plan
 

@@ -49,11 +49,10 @@ def fail_under_option(*metrics: str) -> Command:
 
 def check_writable(outputs: Sequence[Path], clips: Sequence[Clip], config: Config, *, force: bool) -> None:
     """Refuse before the work, not after it, an output that may not or cannot be written."""
-    from skinseg_cli.engine.settings import named_files
     from skinseg_cli.files import check_outputs
     from skinseg_cli.staging import staging_dir
 
-    inputs = [*named_files(config).values(), *(file for clip in clips for file in clip.files)]
+    inputs = [*config.named_files().values(), *(file for clip in clips for file in clip.files)]
     if config_file := click.get_current_context().params["config_file"]:
         inputs.append(config_file)
     check_outputs(outputs, force=force, inputs=inputs)

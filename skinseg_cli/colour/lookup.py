@@ -5,8 +5,9 @@ Converting each pixel to HSV would cost more than all the rest. So the planes' v
 read such a table are all here, because Numba's cache does not notice changes across files.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
+import cv2
 import numpy as np
 
 from skinseg_cli.colour.prior import BINS
@@ -50,23 +51,25 @@ def classify(picture: Picture, evidence: np.ndarray, *, hsv: bool) -> np.ndarray
     return image
 
 
-def sharpen(
-    picture: Picture,
-    coarse: np.ndarray,
-    stale: np.ndarray,
-    colour: np.ndarray,
-    doubt: tuple[int, int],
-    evidence: np.ndarray,
-) -> None:
-    """Redraw `evidence` around the `stale` points of a coarse float32 grid, as that grid plus each pixel's colour.
+def sharpen(picture: Picture, coarse: np.ndarray, colour: np.ndarray, doubt: tuple[int, int]) -> np.ndarray:
+    """Each pixel's evidence: a coarse float32 grid of it, enlarged, plus the int8 that `colour` has for its HSV bin.
 
-    `colour` is an int8 for each HSV bin. Where the grid is outside the range `doubt`, which
-    spans the threshold at 128, colour is not looked up and the evidence is certain.
+    Where the grid is outside the range `doubt`, which spans the threshold at 128, colour is not looked up and the
+    evidence is certain.
     """
-    if evidence.shape != (picture.height, picture.width) or stale.shape != coarse.shape:
-        raise ValueError("the evidence must match the picture, and the stale points the grid")
-    table = bin_table(picture.encoding, hsv=True)
-    _sharpen(*picture.planes, picture.chroma_shift, table, coarse, stale, colour, doubt, evidence)
+    evidence, table = np.zeros((picture.height, picture.width), np.uint8), bin_table(picture.encoding, hsv=True)
+    rows, columns = coarse.shape
+    across, down, line = _points(picture.width, columns), _points(picture.height, rows), np.empty(columns + 2, np.int32)
+    padded = cv2.copyMakeBorder(coarse, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    _sharpen(*picture.planes, picture.chroma_shift, table, padded, across, down, colour, doubt, line, evidence)
+    return evidence
+
+
+@lru_cache(maxsize=8)
+def _points(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's place, in 256ths, on a grid with a border of one; and the first pixel after each of its points."""
+    places = np.rint(256 * ((np.arange(pixels) + 0.5) * cells / pixels + 0.5)).astype(np.uint32)
+    return places, np.searchsorted(places, 256 * np.arange(cells + 2)).astype(np.uint32)
 
 
 @kernel
@@ -137,44 +140,49 @@ def _classify(
 
 
 @kernel
+def _verdict(upper: np.ndarray, lower: np.ndarray, column: int, doubt: tuple[int, int]) -> int:
+    """Of the tile between four points of the grid: 0 for background, 1 for doubt and 2 for skin."""
+    west, east = np.uint64(column), np.uint64(column + 1)
+    a, b, c, d = upper[west], upper[east], lower[west], lower[east]
+    return (max(a, b, c, d) >= doubt[0]) + (min(a, b, c, d) >= doubt[1])
+
+
+@kernel
 def _sharpen(
     first: np.ndarray,
     second: np.ndarray,
     third: np.ndarray,
     shift: int,
     table: np.ndarray,
-    coarse: np.ndarray,
-    stale: np.ndarray,
+    grid: np.ndarray,
+    across: tuple[np.ndarray, np.ndarray],
+    down: tuple[np.ndarray, np.ndarray],
     colour: np.ndarray,
     doubt: tuple[int, int],
+    line: np.ndarray,
     evidence: np.ndarray,
 ) -> None:
-    (rows, columns), (height, width) = coarse.shape, evidence.shape
-    tall, wide, per_line, per_pixel = height / rows, width / columns, rows / height, columns / width
-    # A tile lies between four points of the grid; those at the border have two, or one.
-    for row in range(-1, rows):
-        up, down = max(row, 0), min(row + 1, rows - 1)
-        top, bottom = max(int((row + 0.5) * tall + 0.5), 0), min(int((row + 1.5) * tall + 0.5), height)
-        upper, lower, stale_upper, stale_lower = coarse[up], coarse[down], stale[up], stale[down]
-        for column in range(-1, columns):
-            west, east = np.uint64(max(column, 0)), np.uint64(min(column + 1, columns - 1))
-            if not (stale_upper[west] | stale_upper[east] | stale_lower[west] | stale_lower[east]):
+    (x_places, x_starts), (y_places, y_starts), tiles = across, down, grid.shape[1] - 1
+    for row in range(len(grid) - 1):
+        upper, lower, end = grid[row], grid[row + 1], 0
+        while end < tiles:  # over runs of tiles with one verdict
+            start, verdict = end, _verdict(upper, lower, end, doubt)
+            end += 1
+            while end < tiles and _verdict(upper, lower, end, doubt) == verdict:
+                end += 1
+            if not verdict:
                 continue
-            left, right = max(int((column + 0.5) * wide + 0.5), 0), min(int((column + 1.5) * wide + 0.5), width)
-            a, b, c, d = upper[west], upper[east], lower[west], lower[east]
-            certain = max(a, b, c, d) < doubt[0] or min(a, b, c, d) >= doubt[1]
-            for y in range(np.uint64(top), np.uint64(bottom)):
-                if certain:
-                    for x in range(np.uint64(left), np.uint64(right)):
-                        evidence[y, x] = 255 if a >= 128 else 0
+            left, right = np.uint64(x_starts[start]), np.uint64(x_starts[end])
+            for y in range(np.uint64(y_starts[row]), np.uint64(y_starts[row + 1])):
+                if verdict == 2:
+                    for x in range(left, right):
+                        evidence[y, x] = 255
                     continue
-                below = (y + 0.5) * per_line - row - 0.5
-                start = a + below * (c - a)
-                slope = (b + below * (d - b) - start) * per_pixel
-                level, step = int(4096 * (start + slope * (left + 0.5 - (column + 0.5) * wide))), int(4096 * slope)
-                v = y >> np.uint64(shift)
-                for x in range(np.uint64(left), np.uint64(right)):
-                    u = x >> np.uint64(shift)
-                    weighed = (level >> 12) + colour[table[_cell(first[y, x], second[v, u], third[v, u])]]
+                below, v = np.float32(y_places[y] & 255), y >> np.uint64(shift)
+                for point in range(np.uint64(start), np.uint64(end + 1)):
+                    line[point] = np.float32(256) * upper[point] + below * (lower[point] - upper[point])
+                for x in range(left, right):
+                    west, u = np.uint64(x_places[x] >> 8), x >> np.uint64(shift)
+                    level = (line[west] << 8) + np.int32(x_places[x] & 255) * (line[west + np.uint64(1)] - line[west])
+                    weighed = (level >> 16) + colour[table[_cell(first[y, x], second[v, u], third[v, u])]]
                     evidence[y, x] = min(max(weighed, 0), 255)
-                    level += step

@@ -10,7 +10,9 @@ from skinseg_cli.colour.pose import MIN_SKIN_SAMPLES, SKIN_SAMPLES, PoseWindow
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.config import Config
 from skinseg_cli.errors import SkinsegError
+from skinseg_cli.media.labels import read_label
 from skinseg_cli.methods.choose import make_method
+from skinseg_cli.methods.guided import expected_f1
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import SKIN, MaskOptions, Picture, Segmentation, Stage
 
@@ -32,7 +34,9 @@ class ConfiguredMethod:
         # Cropping the picture instead would rob the guide of the context by which it knows skin.
         matte = None if found.matte is None else self._roi.confine(found.matte)
         confined = replace(found, mask=self._roi.confine(found.mask), matte=matte)
-        return replace(confined, parameters=self._parameters(observation.picture, confined))
+        picture = observation.picture
+        certainty = found.maps and expected_f1(self._roi.on_grid(found.maps.skin, picture.width, picture.height))
+        return replace(confined, parameters=self._parameters(picture, confined), certainty=certainty)
 
     def _parameters(self, picture: Picture, confined: Segmentation) -> np.ndarray | None:
         """Those of the skin that is left in the mask. The method's own describe the whole frame's."""
@@ -47,8 +51,6 @@ class ConfiguredMethod:
 def _first_mask(config: Config, width: int, height: int) -> np.ndarray | None:
     if config.init_mask is None:
         return None
-    from skinseg_cli.media.labels import read_label
-
     mask = read_label(config.init_mask)
     if mask.shape != (height, width):
         raise SkinsegError(

@@ -10,6 +10,7 @@ from skinseg_cli import cores
 from skinseg_cli.config import Config
 from skinseg_cli.engine.configured_method import ConfiguredMethod
 from skinseg_cli.engine.prefetch import Prefetcher
+from skinseg_cli.engine.stage import SideBySide
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.media.read.reader import VideoInfo, open_video
 from skinseg_cli.media.source import PIPE, Source
@@ -17,6 +18,7 @@ from skinseg_cli.methods.observer import Observation, Observer
 from skinseg_cli.records import WHOLE_MASK, Frame, MaskOptions, Segmentation
 
 Segmented = tuple[Frame, list[Segmentation]]
+Observed = tuple[Frame, list[Observation]]
 
 # Waking a thread is dear, so small frames change threads in groups; larger groups would fall out of the cache.
 _GROUP_PIXELS = 1_100_000
@@ -46,10 +48,13 @@ class Pipeline:
                 self._trackers = [ConfiguredMethod(c, self.info.width, self.info.height, options) for c in configs]
             except UsageError as error:
                 raise UsageError(f"{source.name}: {error}") from error
-            views = [replace(config, K=None, a_fg=0.0, a_bg=0.0, n=Config().n) for config in configs]
+            live = {"lookahead": 0} if source.path == PIPE else {}  # it may be live: no frame waits for the next
+            views = [replace(config, K=None, a_fg=0.0, a_bg=0.0, n=Config().n, **live) for config in configs]
             distinct = list(dict.fromkeys(views))  # the observer is blind to what a sweep varies
             self._observer_of = [distinct.index(view) for view in views]
-            self.observing = stages.enter_context(Prefetcher(_observe(decoded, distinct, self.threads), "guide"))
+            observers = SideBySide([Observer(config, self.threads) for config in distinct])
+            observed = _observe(decoded, observers, _group_size(source, self.info, len(configs)))
+            self.observing = stages.enter_context(Prefetcher(observed, "guide"))
             stages.callback(self.decoding.stop)
             if self.info.width * self.info.height < _GROUP_PIXELS:
                 self.decoding.deepen()
@@ -87,9 +92,7 @@ def _decode(source: Source, threads: int, masks_per_frame: int) -> Generator[Any
     """Yield the open video, then its frames in groups. Opening can block too, so it also belongs in this thread."""
     with open_video(source, threads=threads) as video:
         yield video
-        size = min(_GROUP_FRAMES, _GROUP_PIXELS // (video.info.width * video.info.height * masks_per_frame))
-        if source.path == PIPE:  # it may be live: no frame waits for the next
-            size = 1
+        size = _group_size(source, video.info, masks_per_frame)
         group: list[Frame] = []
         try:
             for frame in video:
@@ -104,8 +107,20 @@ def _decode(source: Source, threads: int, masks_per_frame: int) -> Generator[Any
 
 
 def _observe(
-    groups: Iterator[list[Frame]], configs: list[Config], threads: int
-) -> Generator[list[tuple[Frame, list[Observation]]], None, None]:
-    observers = [Observer(config, threads=threads) for config in configs]
-    for group in groups:
-        yield [(frame, [observer.observe(frame.picture) for observer in observers]) for frame in group]
+    groups: Iterator[list[Frame]], observers: SideBySide[Observation], size: int
+) -> Generator[list[Observed], None, None]:
+    def regrouped(observed: list[Observed]) -> list[list[Observed]]:
+        return [observed[first : first + size] for first in range(0, len(observed), size)]
+
+    try:
+        for group in groups:
+            yield from regrouped([observed for frame in group for observed in observers.push(frame)])
+    except SkinsegError:  # the frames before a fault in the source are still answered
+        yield from regrouped(observers.flush())
+        raise
+    yield from regrouped(observers.flush())
+
+
+def _group_size(source: Source, info: VideoInfo, masks_per_frame: int) -> int:
+    fitting = _GROUP_PIXELS // (info.width * info.height * masks_per_frame)
+    return 1 if source.path == PIPE else min(max(fitting, 1), _GROUP_FRAMES)

@@ -1,81 +1,109 @@
-"""Carrying the guide's answer from a key frame by block matching, near skin only.
+"""Motion against a key frame, by matching blocks near skin, and maps moved along it.
 
-The answer is a grid of cells. Motion is found on a thumbnail with 2×2 pixels to a cell, for blocks of 2×2 cells.
+A thumbnail has a pixel for each cell of the guide's grid, and a block is 4×4 of them. Every frame is matched against
+the key frame itself, so that errors do not add up.
 """
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
+from skinseg_cli.guide.resize import Size, resized_plane
 from skinseg_cli.jit import kernel
+from skinseg_cli.records import SURE, Picture
 
-MARGIN = 2  # thumbnails are padded by this much, for the 8×8 window that is matched around each 4×4 block
-_DOUBT = 3.0  # a cell whose logit is nearer zero than this is at the skin's edge, or unsure
+BLOCK = 4
+_MARGIN = 2  # thumbnails are padded by this much, for the 8×8 window that is matched around each block
+_MEAN_LEVEL, _MAX_GAIN = 110.0, 4.0
 _NOISE = 96  # a window's sum of differences that says nothing of motion
-_PULL = 6  # the cost, in that sum, of each pixel by which a vector leaves its prediction
+_PULL = 3  # the cost, in that sum, of each pixel by which a vector leaves its prediction
 _MAX_STEPS = 12
+_POSSIBLE = -3.0  # log odds from which a cell is worth following
+_LEVELS, _NEIGHBOURS = np.arange(256.0), np.ones((3, 3), np.uint8)
+Index = np.unsignedinteger  # spares Numba the check for a negative one
 
 
-class Carried(NamedTuple):
-    logits: np.ndarray
-    mismatch: np.ndarray  # for each block, the mean difference in levels that motion and noise do not explain
-    mismatch_overall: float  # its root mean square, which a small thing that is new can raise
-    mismatch_in_doubt: float  # its sum over the doubtful cells
-    doubtful_cells: int
-    skin_cells: int
+class Thumbnail:
+    def __init__(self, picture: Picture, grid: Size) -> None:
+        small = resized_plane(picture, 0, grid)
+        # All are brought to one mean level, so that a fade is not taken for motion.
+        # Above the mean the gain eases off, or a lit face in the dark would clip.
+        mean = max(cv2.mean(small)[0], _MEAN_LEVEL / _MAX_GAIN)
+        white = 255 * min(_MEAN_LEVEL / mean, 1)
+        small = cv2.LUT(small, np.interp(_LEVELS, (0, mean, 255.5), (0.5, _MEAN_LEVEL, white)).astype(np.uint8))
+        self._padded = cv2.copyMakeBorder(small, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
+        self.at_blocks = self.strips(BLOCK)
+
+    def strips(self, step: int) -> np.ndarray:
+        """Upright strips 8 pixels wide, one every `step` columns. In them a window is 64 bytes in a row: one vector."""
+        height, width = self._padded.shape
+        words = np.ndarray(((width - 8) // step + 1, height), np.uint64, self._padded, strides=(step, width))
+        return words.copy().view(np.uint8)
 
 
-class KeyFrame:
-    """The guide's logits with their thumbnail, and each block's motion since."""
+class Motion(NamedTuple):
+    """Where each block of a frame was in a key frame, `age` frames before or after it."""
 
-    def __init__(self, thumbnail: np.ndarray, logits: np.ndarray, previous: "KeyFrame | None" = None) -> None:
-        """Motion is expected to go on as it was under the shot's `previous` key frame."""
-        rows, columns = logits.shape
-        if thumbnail.shape != (2 * rows + 2 * MARGIN, 2 * columns + 2 * MARGIN):
-            raise ValueError(f"a thumbnail of {thumbnail.shape} for logits of {logits.shape}")
-        self._shape, self._strips = thumbnail.shape, _strips(thumbnail, 1)
-        self.logits = self._last = logits
-        self.vectors = np.zeros((rows // 2, columns // 2, 2), np.int64)
-        self._velocity: np.ndarray = previous._velocity if previous else self.vectors.copy()
-        self._age = 0
+    age: int
+    vectors: np.ndarray  # (rows, columns, 2) float32: x and y, in cells
+    mismatch: np.ndarray  # the mean difference in levels that motion and noise do not explain
+    followed: np.ndarray  # the blocks that were matched; the others are far from skin
 
-    def carry(self, thumbnail: np.ndarray, *, search: bool) -> Carried:
-        """Move the logits to the next frame's thumbnail. Without `search` they stay, and only mismatch is found."""
-        if thumbnail.shape != self._shape:
-            raise ValueError(f"a thumbnail of {thumbnail.shape} after one of {self._shape}")
-        rows, columns, _ = self.vectors.shape
-        near, mismatch = np.zeros((rows + 2, columns + 2), np.bool_), np.empty((rows, columns), np.float32)
-        if search:
-            _mark_skin(self.logits, self._last, near)
-        self._last = self.logits.copy()
-        self.vectors += self._velocity
-        self._age += 1
-        totals = _carry(self._strips, _strips(thumbnail, 4), self.logits, near, self.vectors, self._last, mismatch)
-        self._velocity = np.rint(self.vectors / self._age).astype(np.int64)
-        return Carried(self._last, mismatch, *totals)
+    @classmethod
+    def none(cls, skin_blocks: np.ndarray) -> "Motion":
+        shape = skin_blocks.shape
+        return cls(0, np.zeros((*shape, 2), np.float32), np.zeros(shape, np.float32), np.ones(shape, np.uint8))
 
 
-def hold(
-    logits: np.ndarray,
-    thumbnail: np.ndarray,
-    held: np.ndarray,
-    held_levels: np.ndarray,
-    limits: tuple[float, float, float],
-) -> np.ndarray:
-    """Update `held` only where the logit, or the picture under a doubtful logit, has moved; return those cells.
+def blocks_with_skin(logits: np.ndarray) -> np.ndarray:
+    possible = cv2.dilate((logits > _POSSIBLE).view(np.uint8), np.ones((BLOCK, BLOCK), np.uint8), anchor=(0, 0))
+    return possible[::BLOCK, ::BLOCK].copy()
 
-    `limits` are the move in the logit, the move in levels, and the logit beyond which there is no doubt.
+
+def match(
+    key_strips: np.ndarray, key_skin: np.ndarray, now: Thumbnail, last: Motion, also: np.ndarray, *, search: bool
+) -> Motion:
+    """The motion one frame further from the key frame than `last`.
+
+    `key_strips` are its thumbnail's at every column. Blocks are followed around its skin, `key_skin`, around where that
+    had moved to, and around `also`. Without `search` they stay where they are, and only the mismatch is found.
     """
-    moved = np.empty(logits.shape, np.bool_)
-    _hold(logits, thumbnail, held, held_levels, *limits, moved)
-    return moved
+    if now.at_blocks.shape != (key_skin.shape[1], key_strips.shape[1]) or also.shape != key_skin.shape:
+        raise ValueError(f"a thumbnail of {now.at_blocks.shape} for blocks of {key_skin.shape}")
+    wanted = np.empty_like(key_skin)
+    _mark(key_skin, also, last.vectors, wanted)
+    speeding = np.float32(1 + 1 / max(last.age, 1))  # at its mean speed so far
+    followed = cv2.dilate(wanted, _NEIGHBOURS)
+    motion = Motion(last.age + 1, last.vectors * speeding, np.zeros_like(last.mismatch), followed)
+    _match(key_strips, now.at_blocks, motion.followed, search, motion.vectors, motion.mismatch)
+    return motion
 
 
-def _strips(thumbnail: np.ndarray, step: int) -> np.ndarray:
-    """Upright strips 8 pixels wide, one every `step` columns. In them a window is 64 bytes in a row: one vector."""
-    height, width = thumbnail.shape
-    words = np.ndarray(((width - 8) // step + 1, height), np.uint64, thumbnail, strides=(step, width))
-    return words.copy().view(np.uint8)
+def add_moved(logits: np.ndarray, motion: Motion, share: np.ndarray, total: np.ndarray) -> None:
+    """Add each block's `share` of how far a key frame's moved logits lie above -SURE."""
+    if not (logits.shape == total.shape == (BLOCK * share.shape[0], BLOCK * share.shape[1])):
+        raise ValueError(f"logits of {logits.shape} for blocks of {share.shape}")
+    _add_moved(logits, motion.vectors, motion.followed, share, total)
+
+
+def moved(maps: np.ndarray, motion: Motion) -> np.ndarray:
+    """Any of a key frame's maps that cover the picture, at any resolution."""
+    rows, columns = maps.shape[:2]
+    places = cv2.resize(motion.vectors * np.float32(rows / BLOCK / len(motion.vectors)), (columns, rows))
+    places[..., 0] += np.arange(columns, dtype=np.float32)
+    places[..., 1] += np.arange(rows, dtype=np.float32)[:, None]
+    return cv2.remap(maps, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+@kernel
+def _mark(key_skin: np.ndarray, also: np.ndarray, vectors: np.ndarray, wanted: np.ndarray) -> None:
+    rows, columns = wanted.shape
+    for row in range(rows):
+        for column in range(columns):
+            from_row = min(max(int(row + 0.5 + vectors[row, column, 1] / BLOCK), 0), rows - 1)
+            from_column = min(max(int(column + 0.5 + vectors[row, column, 0] / BLOCK), 0), columns - 1)
+            wanted[row, column] = key_skin[row, column] | also[row, column] | key_skin[from_row, from_column]
 
 
 @kernel
@@ -89,118 +117,97 @@ def _difference(key: np.ndarray, key_x: int, key_y: int, now: np.ndarray, strip:
 
 @kernel
 def _vertex(before: int, at: int, after: int) -> float:
-    """Where a V through three neighbouring sums has its point; a slight lean is noise."""
-    lean = (before - after) / (2 * (max(before, after) - at) + at / 2 + _NOISE / 8)
-    return min(max(lean, -0.5), 0.5) if abs(lean) > 0.12 and max(before, after) > at else 0.0
+    """Where a V through three neighbouring sums has its point. The more noise, the less it leans."""
+    if max(before, after) <= at or not at:
+        return 0.0
+    return min(max((before - after) / (2 * (max(before, after) - at) + at / 4), -0.5), 0.5)
 
 
 @kernel
-def _mark_skin(key_logits: np.ndarray, last_logits: np.ndarray, near: np.ndarray) -> None:
-    """The blocks that hold skin in either frame, in a grid with a border of one."""
-    for row in range(len(near) - 2):
-        for y in range(2 * row, 2 * row + 2):
-            one, other, marks = key_logits[y], last_logits[y], near[row + 1, 1:]
-            for x in range(len(one) // 2):
-                marks[x] |= max(one[2 * x], one[2 * x + 1], other[2 * x], other[2 * x + 1]) > -_DOUBT
-
-
-@kernel
-def _search(key: np.ndarray, now: np.ndarray, vectors: np.ndarray, row: int, column: int, best: int) -> int:
-    """Try the predicted vectors of the block and its four neighbours, then walk downhill. Returns the difference."""
+def _search(
+    key: np.ndarray, now: np.ndarray, vectors: np.ndarray, row: int, column: int, best: int
+) -> tuple[int, int, int]:
+    """Try the predictions of the block and its four neighbours, then walk downhill. Gives x, y and the difference."""
     rows, columns, _ = vectors.shape
-    y, x = 4 * row, 4 * column
-    to_y, to_x, from_y, from_x = y, x, y + vectors[row, column, 0], x + vectors[row, column, 1]
+    x, y = BLOCK * column, BLOCK * row
+    to_x, to_y, from_x, from_y = x, y, int(x + 0.5 + vectors[row, column, 0]), int(y + 0.5 + vectors[row, column, 1])
     cost = best - min(best // 5, _NOISE // 2)  # in noise, a small gain is luck
-    centre_y = centre_x = -1
+    centre_x = centre_y = -1
     for trial in range(-1, 4 + 4 * _MAX_STEPS):
         side = trial & 3 if trial >= 0 else 4
         step_y, step_x = (side == 0) - (side == 1), (side == 2) - (side == 3)
         if trial < 4:
             other_row, other_column = min(max(row + step_y, 0), rows - 1), min(max(column + step_x, 0), columns - 1)
-            try_y, try_x = y + vectors[other_row, other_column, 0], x + vectors[other_row, other_column, 1]
+            try_x = int(x + 0.5 + vectors[other_row, other_column, 0])
+            try_y = int(y + 0.5 + vectors[other_row, other_column, 1])
         else:
             if side == 0:
-                if centre_y == to_y and centre_x == to_x:
+                if centre_x == to_x and centre_y == to_y:
                     break
-                centre_y, centre_x = to_y, to_x
-            try_y, try_x = centre_y + step_y, centre_x + step_x
-        try_y, try_x = min(max(try_y, 0), 4 * rows - 4), min(max(try_x, 0), 4 * columns - 4)
+                centre_x, centre_y = to_x, to_y
+            try_x, try_y = centre_x + step_x, centre_y + step_y
+        try_x, try_y = min(max(try_x, 0), BLOCK * (columns - 1)), min(max(try_y, 0), BLOCK * (rows - 1))
         found = _difference(key, try_x, try_y, now, column, y)
-        pulled = found + _PULL * (abs(try_y - from_y) + abs(try_x - from_x))
+        pulled = found + _PULL * (abs(try_x - from_x) + abs(try_y - from_y))
         if pulled < cost:
-            cost, best, to_y, to_x = pulled, found, try_y, try_x
-    vectors[row, column, 0], vectors[row, column, 1] = to_y - y, to_x - x
-    return best
+            cost, best, to_x, to_y = pulled, found, try_x, try_y
+    return to_x, to_y, best
 
 
 @kernel
-def _carry(
-    key: np.ndarray,
-    now: np.ndarray,
-    key_logits: np.ndarray,
-    near: np.ndarray,
-    vectors: np.ndarray,
-    logits: np.ndarray,
-    mismatch: np.ndarray,
-) -> tuple[float, float, int, int]:
+def _match(
+    key: np.ndarray, now: np.ndarray, followed: np.ndarray, search: bool, vectors: np.ndarray, mismatch: np.ndarray
+) -> None:
     rows, columns = mismatch.shape
-    squares, in_doubt, doubtful_cells, skin_cells = 0.0, 0.0, 0, 0
     for row in range(rows):
         for column in range(columns):
-            y, x = 4 * row, 4 * column
-            best = _difference(key, x, y, now, column, y)
-            beside_skin = False
-            for around in range(9):
-                beside_skin |= near[np.uint64(row + around // 3), np.uint64(column + around % 3)]
-            if beside_skin and best > _NOISE:
-                best = _search(key, now, vectors, row, column, best)
-                to_y, to_x, lean_y, lean_x = y + vectors[row, column, 0], x + vectors[row, column, 1], 0.0, 0.0
-                if 0 < to_y < 4 * rows - 4 and 0 < to_x < 4 * columns - 4:
-                    above = _difference(key, to_x, to_y - 1, now, column, y)
-                    lean_y = _vertex(above, best, _difference(key, to_x, to_y + 1, now, column, y))
+            x, y = BLOCK * column, BLOCK * row
+            to_x, to_y, lean_x, lean_y = x, y, 0.0, 0.0
+            if followed[row, column]:
+                best = _difference(key, x, y, now, column, y)
+                if search and best > _NOISE:
+                    to_x, to_y, best = _search(key, now, vectors, row, column, best)
+                if search and 0 < to_x < BLOCK * (columns - 1) and 0 < to_y < BLOCK * (rows - 1):
                     before = _difference(key, to_x - 1, to_y, now, column, y)
                     lean_x = _vertex(before, best, _difference(key, to_x + 1, to_y, now, column, y))
-                _copy_block(key_logits, (to_y + lean_y) / 2, (to_x + lean_x) / 2, logits, row, column)
-            else:
-                vectors[row, column, 0] = vectors[row, column, 1] = 0
-            unexplained = mismatch[row, column] = max(best - _NOISE, 0) / 64
-            doubtful = 0
-            for cell in range(4):
-                logit = logits[np.uint64(2 * row + cell // 2), np.uint64(2 * column + cell % 2)]
-                doubtful, skin_cells = doubtful + (abs(logit) < _DOUBT), skin_cells + (logit > 0)
-            squares += unexplained * unexplained
-            in_doubt, doubtful_cells = in_doubt + doubtful * unexplained, doubtful_cells + doubtful
-    return (squares / (rows * columns)) ** 0.5, in_doubt, doubtful_cells, skin_cells
+                    above = _difference(key, to_x, to_y - 1, now, column, y)
+                    lean_y = _vertex(above, best, _difference(key, to_x, to_y + 1, now, column, y))
+                mismatch[row, column] = max(best - _NOISE, 0) / 64
+            vectors[row, column, 0], vectors[row, column, 1] = to_x - x + lean_x, to_y - y + lean_y
 
 
 @kernel
-def _copy_block(source: np.ndarray, y: float, x: float, target: np.ndarray, row: int, column: int) -> None:
-    """Interpolate the 2×2 cells at (y, x), which lie inside the grid."""
-    down, east = y - int(y), x - int(x)
-    for cell in range(4):
-        top, left = np.uint64(int(y) + cell // 2), np.uint64(int(x) + cell % 2)
-        bottom, right = top + np.uint64(down > 0), left + np.uint64(east > 0)
-        upper = source[top, left] + east * (source[top, right] - source[top, left])
-        lower = source[bottom, left] + east * (source[bottom, right] - source[bottom, left])
-        target[np.uint64(2 * row + cell // 2), np.uint64(2 * column + cell % 2)] = upper + down * (lower - upper)
+def _between(
+    grid: np.ndarray, up: Index, down: Index, west: Index, east: Index, below: np.float32, across: np.float32
+) -> np.float32:
+    upper = grid[up, west] + across * (grid[up, east] - grid[up, west])
+    lower = grid[down, west] + across * (grid[down, east] - grid[down, west])
+    return upper + below * (lower - upper)
 
 
 @kernel
-def _hold(
-    logits: np.ndarray,
-    thumbnail: np.ndarray,
-    held: np.ndarray,
-    held_levels: np.ndarray,
-    logit_step: float,
-    level_step: float,
-    sure: float,
-    moved: np.ndarray,
+def _add_moved(
+    logits: np.ndarray, vectors: np.ndarray, followed: np.ndarray, share: np.ndarray, total: np.ndarray
 ) -> None:
-    for y in range(len(logits)):
-        upper, lower = thumbnail[2 * y + MARGIN, MARGIN:], thumbnail[2 * y + MARGIN + 1, MARGIN:]
-        fresh, kept, kept_levels, marks = logits[y], held[y], held_levels[y], moved[y]
-        for x in range(len(fresh)):
-            level = np.float32(np.uint16(upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]) >> 2)
-            repainted = (abs(level - kept_levels[x]) > level_step) & (abs(kept[x]) < sure)
-            mark = marks[x] = repainted | (abs(fresh[x] - kept[x]) > logit_step)
-            kept[x], kept_levels[x] = (fresh[x], level) if mark else (kept[x], kept_levels[x])
+    (rows, columns), (height, width) = share.shape, total.shape
+    zero, last_x, last_y = np.float32(0), np.float32(width - 1.001), np.float32(height - 1.001)
+    xs, ys = vectors[..., 0], vectors[..., 1]
+    # A tile lies between the centres of four blocks, whose vectors and shares are interpolated over it.
+    for row in range(-1, rows):
+        up, down, top = np.uint64(max(row, 0)), np.uint64(min(row + 1, rows - 1)), BLOCK * row + BLOCK // 2
+        for column in range(-1, columns):
+            west, east = np.uint64(max(column, 0)), np.uint64(min(column + 1, columns - 1))
+            if not (followed[up, west] & followed[up, east] & followed[down, west] & followed[down, east]):
+                continue
+            left = BLOCK * column + BLOCK // 2
+            for y in range(max(top, 0), min(top + BLOCK, height)):
+                below = np.float32((y - top + 0.5) / BLOCK)
+                for x in range(max(left, 0), min(left + BLOCK, width)):
+                    across = np.float32((x - left + 0.5) / BLOCK)
+                    from_x = min(max(np.float32(x) + _between(xs, up, down, west, east, below, across), zero), last_x)
+                    from_y = min(max(np.float32(y) + _between(ys, up, down, west, east, below, across), zero), last_y)
+                    u, v = np.uint32(from_x), np.uint32(from_y)
+                    one = np.uint32(1)
+                    logit = _between(logits, v, v + one, u, u + one, from_y - np.float32(v), from_x - np.float32(u))
+                    weight = _between(share, up, down, west, east, below, across)
+                    total[np.uint64(y), np.uint64(x)] += weight * (logit + np.float32(SURE))

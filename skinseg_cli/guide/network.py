@@ -1,71 +1,76 @@
-"""The bundled networks: a picture in, a coarse map of the log odds of skin out."""
+"""A guide's ONNX file: a picture in, coarse maps of skin and of its parts out. docs/model-card.md has the interface."""
 
-import math
-from functools import cache
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 import onnxruntime
 
-from skinseg_cli.guide.weights import bundled_files
-from skinseg_cli.pixels import halved, to_rgbx
-from skinseg_cli.records import Picture
+from skinseg_cli.errors import UsageError
+from skinseg_cli.files import naming_errors
 
-STRIDE = 4  # input pixels to a logit, each way
-SURE = 6.0  # logits are clipped here
-_SURE_SOMEWHERE, _SHORTFALL_WEIGHT = 4.5, 1.5
-_SIDE_UNIT = 32
-_MAX_ENLARGEMENT = 2.0
+DEFAULT_STRIDE, MAX_STRIDE = 32, 64
+PARTS_CHANNELS = 5
 _MAX_THREADS = 4  # more do not help so small a network
-_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
 
 
-def input_size(picture: Picture, guide_size: float) -> tuple[int, int]:
-    """A width and height that show the picture undistorted, in about as many pixels as a square of `guide_size`."""
-    side = min(guide_size, _MAX_ENLARGEMENT * math.sqrt(picture.width * picture.height))
-    stretch = min(max(math.sqrt(picture.width * picture.pixel_aspect / picture.height), 1 / 4), 4)
-    width, height = (_SIDE_UNIT * max(round(length / _SIDE_UNIT), 2) for length in (side * stretch, side / stretch))
-    return width, height
+class Answer(NamedTuple):
+    """Each map covers the picture that the network saw, on a grid of the network's choosing."""
+
+    skin: np.ndarray  # (rows, columns) float32: log odds
+    parts: np.ndarray | None  # (5, rows, columns): logits of face, hand and body; x and y to the part's centre
 
 
-def resized_plane(picture: Picture, index: int, size: tuple[int, int]) -> np.ndarray:
-    """Halve, then interpolate: nearly as smooth as averaging by area, and several times as fast."""
-    shift = picture.chroma_shift if index else 0
-    plane, width = picture.planes[index][: -(-picture.height >> shift)], -(-picture.width >> shift)
-    if not index and size[1] < len(plane) < 2 * size[1]:  # interpolation alone turns interlacing into stripes
-        return cv2.resize(cv2.GaussianBlur(plane[:, :width], (1, 3), 0), size)
-    while width >= 2 * size[0] and len(plane) >= 2 * size[1]:
-        plane, width = halved(plane, width), width // 2
-    return cv2.resize(plane[:, :width], size)
+class Network:
+    def __init__(self, path: Path, threads: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(threads, _MAX_THREADS)
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 4
+        self._path = path
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # onnxruntime's errors share no narrower class
+            raise UsageError(f"{path}: not an ONNX model that onnxruntime can load ({_reason(error)})") from error
+        inputs, outputs = self._session.get_inputs(), [output.name for output in self._session.get_outputs()]
+        if [(given.type, len(given.shape)) for given in inputs] != [("tensor(uint8)", 4)]:
+            found = ", ".join(f"{given.type} {given.shape}" for given in inputs)
+            raise self._misfit(f"it takes {found}; expected one input of uint8 RGB, (1, height, width, 3)")
+        if "skin" not in outputs:
+            raise self._misfit(f"its outputs are {', '.join(outputs)}; expected one named skin")
+        stride = self._session.get_modelmeta().custom_metadata_map.get("stride", str(DEFAULT_STRIDE))
+        if not (stride.isdecimal() and 1 <= int(stride) <= MAX_STRIDE):
+            raise self._misfit(f"its metadata's stride is {stride}; expected 1 to {MAX_STRIDE}")
+        self.stride, self.has_parts = int(stride), "parts" in outputs  # the input's sides are multiples of the stride
+        self._input, self._outputs = inputs[0].name, ["skin", "parts"][: 1 + self.has_parts]
+
+    def __call__(self, rgb: np.ndarray) -> Answer:
+        try:
+            maps = self._session.run(self._outputs, {self._input: rgb[None]})
+        except Exception as error:
+            raise self._misfit(f"it fails on a picture of {rgb.shape[1]}x{rgb.shape[0]} ({_reason(error)})") from error
+        for name, found, channels in zip(self._outputs, maps, (1, PARTS_CHANNELS), strict=False):
+            if np.shape(found)[:-2] != (1, channels) or not found.size or found.dtype != np.float32:
+                raise self._misfit(f"its {name} is {np.shape(found)}; expected float32, (1, {channels}, rows, columns)")
+            if np.isnan(found).any():
+                raise self._misfit(f"its {name} holds values that are not numbers")
+        return Answer(maps[0][0, 0], maps[1][0] if self.has_parts else None)
+
+    def _misfit(self, reason: str) -> UsageError:
+        return UsageError(f"{self._path}: not a guide, as {reason}")
 
 
-def find_skin(picture: Picture, network: str, size: tuple[int, int], threads: int) -> np.ndarray:
-    """Logits from -SURE to SURE, float32, on a grid a quarter of `size` that covers the picture."""
-    shift = picture.chroma_shift
-    second, third = (resized_plane(picture, index, (size[0] >> shift, size[1] >> shift)) for index in (1, 2))
-    rgbx = to_rgbx(Picture((resized_plane(picture, 0, size), second, third), *size, picture.encoding, shift))
-    if network == "both":  # they make different mistakes
-        return (_ask("small", rgbx, threads) + _ask("large", rgbx, threads)) / 2
-    return _ask(network, rgbx, threads)
+def load_network(path: Path, threads: int = 1) -> Network:
+    """Loaded once for all the videos of a process, unless the file changes."""
+    with naming_errors(path):
+        return _load(path, threads, path.stat().st_mtime_ns)
 
 
-def _ask(network: str, rgbx: np.ndarray, threads: int) -> np.ndarray:
-    logits = _session(network, threads).run(None, {"rgbx": rgbx[None]})[0][0, 0].clip(-SURE, SURE)
-    # Real skin is sure somewhere. Fur, bricks and wood get lukewarm answers, which count for less when alone.
-    shortfall = max(_SURE_SOMEWHERE - float(cv2.blur(logits, (3, 3)).max()), 0)
-    return np.maximum(logits - _SHORTFALL_WEIGHT * shortfall, -SURE)
+@lru_cache(maxsize=4)
+def _load(path: Path, threads: int, modified: int) -> Network:
+    return Network(path, threads)
 
 
-def providers() -> list[str]:
-    """Any GPU provider that the user has installed, then the CPU."""
-    installed = onnxruntime.get_available_providers()
-    return [*(provider for provider in _GPU_PROVIDERS if provider in installed), "CPUExecutionProvider"]
-
-
-@cache
-def _session(network: str, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(threads, _MAX_THREADS)
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(bundled_files(network)[0], options, providers())
+def _reason(error: Exception) -> str:
+    return " ".join(str(error).rpartition(" : ")[2].split())

@@ -1,5 +1,6 @@
 """From each pixel's evidence to the mask and the matte."""
 
+import cv2
 import numpy as np
 
 from skinseg_cli.colour.histogram import LOG_ODDS
@@ -28,8 +29,6 @@ class Finisher:
         """None unless a soft matte was asked for. A slight feather hides the steps of subsampled colour."""
         if not self.soft:
             return None
-        import cv2
-
         sigma = max(_FEATHER * mask.size**0.5, 1.0)
         reach, matte = round(2 * sigma), agree_with(mask, evidence)
         x, y, width, height = cv2.boundingRect(cv2.threshold(matte, self._darkest, 0, cv2.THRESH_TOZERO, matte)[1])

@@ -13,11 +13,12 @@ from skinseg_cli.config import Config
 from skinseg_cli.methods.finish import SOLID_AT, Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.methods.self_training import grown
-from skinseg_cli.records import DONT_CARE, SKIN, Picture, Segmentation, Stage
+from skinseg_cli.records import BACKGROUND, DONT_CARE, SKIN, Picture, Segmentation, Stage
 
-OFFSET = -0.5  # log odds, at the prior's own K
-COLOUR_AGAINST, COLOUR_FOR = -2.5, 2.5
-TEACH_SKIN, TEACH_BACKGROUND, NEARBY = 2.5, -1.5, 5
+OFFSET = -0.3  # log odds, at the prior's own K
+COLOUR_LIMIT = 2.5  # log odds, for or against
+TEACH_SKIN, TEACH_BACKGROUND = 1.5, -1.5
+NEARBY = 0.055  # of the picture's mean side
 
 
 class Guided:
@@ -26,57 +27,51 @@ class Guided:
         self._tracker = ColourTracker(config, prior, threshold=1.0, predict=False)
         offset = OFFSET - math.log((config.K or prior.K) / prior.K)
         self._zero = np.float32(EVIDENCE_ZERO + STEPS_PER_NAT * offset)
-        log_odds = LOG_ODDS.clip(COLOUR_AGAINST, COLOUR_FOR)
-        self._say = (config.colour_weight * STEPS_PER_NAT * log_odds).round().clip(-127, 127).astype(np.int8)
-        ramp = math.ceil(STEPS_PER_NAT * SOLID_AT) * finisher.soft
-        self._doubt = (EVIDENCE_ZERO - int(self._say[-1]) - ramp, EVIDENCE_ZERO - int(self._say[0]) + ramp)
+        log_odds = LOG_ODDS.clip(-COLOUR_LIMIT, COLOUR_LIMIT)
+        self._weighted = (config.colour_weight * STEPS_PER_NAT * log_odds).round().clip(-127, 127).astype(np.int8)
+        reach = int(self._weighted[-1]) + math.ceil(STEPS_PER_NAT * SOLID_AT) * finisher.soft
+        self._doubt = (EVIDENCE_ZERO - reach, EVIDENCE_ZERO + reach)
         self._colour: np.ndarray = np.zeros(self._tracker.evidence.size, np.int8)
-        self._evidence: np.ndarray | None = None
-        self._redraw = False
-        self._certainty = 1.0
+        self._started, self._certainty = False, 1.0
 
     def segment(self, observation: Observation) -> Segmentation:
-        picture, hint = observation.picture, observation.hint
+        picture, hint, first = observation.picture, observation.hint, not self._started
         assert hint is not None
-        first = self._evidence is None
-        if self._evidence is None:
-            self._evidence = np.zeros((picture.height, picture.width), np.uint8)
-        given = self._first_mask if first else None
+        self._started, given = True, self._first_mask if first else None
         if observation.cut:
             self._tracker.forget()
             self._colour[:] = 0
         if hint.key_age == 0:
-            self._certainty = _expected_f1(hint.logits)
-            self._learn(picture, _lesson(hint.logits) if given is None else given)
+            self._certainty = expected_f1(hint.maps.skin)
+            self._learn(picture, _labels(hint.maps.skin) if given is None else given)
 
         if given is None:
-            coarse = self._zero + np.float32(STEPS_PER_NAT) * hint.logits
-            sharpen(picture, coarse, hint.moved | self._redraw, self._colour, self._doubt, self._evidence)
-            mask, evidence = self._finisher.mask(self._evidence), self._evidence
+            coarse = self._zero + np.float32(STEPS_PER_NAT) * hint.maps.skin
+            evidence = sharpen(picture, coarse, self._colour, self._doubt)
+            mask = self._finisher.mask(evidence)
         else:
             mask = evidence = given
-        self._redraw = given is not None
 
         stage = Stage.START if first else Stage.RESTART if observation.cut else self._tracker.stage
         matte = self._finisher.matte(mask, evidence)
         parameters = self._tracker.parameters
-        return Segmentation(mask, stage, observation.cut, parameters, matte, hint.key_age, self._certainty)
+        return Segmentation(mask, stage, observation.cut, parameters, matte, hint.key_age, self._certainty, hint.maps)
 
     def _learn(self, picture: Picture, labels: np.ndarray) -> None:
         if self._tracker.learn(picture, labels):
-            self._colour = cv2.LUT(self._tracker.evidence.reshape(512, -1), self._say).ravel()
+            self._colour = cv2.LUT(self._tracker.evidence.reshape(512, -1), self._weighted).ravel()
 
 
-def _lesson(logits: np.ndarray) -> np.ndarray:
-    """Labels for the histograms: sure skin, and the sure background around it, which is what colour must tell apart."""
+def _labels(logits: np.ndarray) -> np.ndarray:
+    """For the histograms: sure skin, and the sure background around it, which is what colour must tell apart."""
     skin = logits > TEACH_SKIN
     labels = np.full(logits.shape, DONT_CARE, np.uint8)
     labels[skin] = SKIN
-    labels[grown(skin, NEARBY) & (logits < TEACH_BACKGROUND)] = 0
+    labels[grown(skin, round(NEARBY * math.sqrt(logits.size))) & (logits < TEACH_BACKGROUND)] = BACKGROUND
     return labels
 
 
-def _expected_f1(logits: np.ndarray) -> float:
+def expected_f1(logits: np.ndarray) -> float:
     """The F1 that the guide's own probabilities expect of its answer."""
     chances = 1 / (1 + np.exp(-logits[logits > -4]))
     found = chances[chances > 0.5]

@@ -6,7 +6,6 @@ from pathlib import Path
 import yaml
 from msgspec.structs import asdict
 
-from skinseg_cli.engine.settings import named_files
 from skinseg_cli.scoring.figures import TITLES
 from skinseg_cli.scoring.tuning import Tuning
 from skinseg_cli.staging import staged
@@ -16,7 +15,7 @@ def write_tuned(path: Path, tuning: Tuning) -> None:
     """Every setting in force, so that the file alone gives the same figure."""
     best = tuning.best
     settings = {key: value for key, value in asdict(best.config).items() if value is not None}
-    for key, file in named_files(best.config).items():  # a config names other files from its own folder
+    for key, file in best.config.named_files().items():  # a config names other files from its own folder
         settings[key] = os.path.relpath(file.resolve(), path.parent.resolve())
     heading = f"# From skinseg tune-alpha: mean {TITLES[tuning.metric]} {best.score(tuning.metric):.4f}\n"
     with staged(path) as partial:

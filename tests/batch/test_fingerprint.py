@@ -66,7 +66,7 @@ def test_a_key_is_left_out_only_where_the_method_ignores_it(method, key):
 def test_other_weights_bear_only_on_the_methods_that_run_them(monkeypatch):
     methods = [{}, {"method": "paper"}, {"method": "paper", "init": "prior"}, {"method": "static"}]
     before = [tags(**method) for method in methods]
-    monkeypatch.setattr(fingerprint, "bundled_files", lambda network: [DEMO])
+    monkeypatch.setattr("skinseg_cli.config.BUNDLED_NETWORK", DEMO)
     assert [differing(old, tags(**method)) for old, method in zip(before, methods, strict=True)] == [
         ALL,
         ALL,

@@ -1,57 +1,59 @@
+"""Block matching, and maps moved along it, against shifts that are known."""
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skinseg_cli.guide.flow import MARGIN, KeyFrame, hold
+from skinseg_cli.guide import flow
+from skinseg_cli.guide.resize import Size
+from skinseg_cli.records import SURE, Picture
 
-ROWS, COLUMNS = 32, 40
-TEXTURE = cv2.normalize(
-    cv2.GaussianBlur(np.random.default_rng(0).random((2 * ROWS + 2 * MARGIN, 2 * COLUMNS + 2 * MARGIN)), (0, 0), 2.5),
-    *(None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U),
-)
-
-
-def disc(dx=0.0, dy=0.0):
-    y, x = np.indices((ROWS, COLUMNS))
-    return (2 * (7 - np.hypot(x - 20 - dx, y - 16 - dy))).clip(-6, 6).astype(np.float32)
+GRID = Size(80, 64)
+TEXTURE = cv2.resize(np.random.default_rng(0).integers(0, 256, (12, 15, 3), np.uint8), (320, 256), interpolation=2)
+EVERYWHERE = np.ones((16, 20), np.uint8)
+INNER = np.s_[3:-3, 3:-3]
 
 
-def shifted(dx, dy):
-    move = np.float32([[1, 0, dx], [0, 1, dy]])
-    return cv2.warpAffine(TEXTURE, move, TEXTURE.shape[::-1], borderMode=cv2.BORDER_REFLECT)
+def thumbnail(x=0.0, y=0.0, gain=1.0):
+    """The texture, moved by that many cells."""
+    shifted = cv2.warpAffine(TEXTURE, np.array([[1, 0, 4 * x], [0, 1, 4 * y]], float), (320, 256), borderMode=2)
+    return flow.Thumbnail(Picture.from_rgb((shifted * gain).astype(np.uint8)), GRID)
 
 
-@given(st.floats(-2.5, 2.5), st.floats(-2.5, 2.5))
-def test_the_answer_follows_a_steady_move(dx, dy):
-    key = KeyFrame(TEXTURE, disc())
-    for frame in range(1, 6):
-        logits = key.carry(shifted(frame * dx, frame * dy), search=True).logits
-    found, truth = logits > 0, disc(2.5 * dx, 2.5 * dy) > 0
-    assert (found & truth).sum() / (found | truth).sum() > 0.9
+def motion_to(*frames, skin=EVERYWHERE):
+    motion = flow.Motion.none(skin)
+    for frame in frames:
+        motion = flow.match(thumbnail().strips(1), skin, frame, motion, skin, search=True)
+    return motion
 
 
-def test_noise_moves_nothing():
-    noisy = cv2.add(TEXTURE, np.random.default_rng(1).integers(-2, 3, TEXTURE.shape, np.int8), dtype=cv2.CV_8U)
-    logits, mismatch, *_ = KeyFrame(TEXTURE, disc()).carry(noisy, search=True)
-    assert np.array_equal(logits, disc())
-    assert mismatch.max() < 0.3
+@given(st.floats(-1.5, 1.5), st.floats(-1.5, 1.5))
+def test_a_steady_drift_is_found_to_a_fraction_of_a_cell(x, y):
+    motion = motion_to(*(thumbnail(step * x, step * y) for step in range(1, 5)))
+    assert np.median(motion.vectors[INNER], (0, 1)) == pytest.approx((-4 * x, -4 * y), abs=0.2)
 
 
-def test_what_motion_cannot_explain_is_mismatch():
-    changed = TEXTURE.copy()
-    changed[:12, :12] ^= 128
-    _, mismatch, *totals = KeyFrame(TEXTURE, disc()).carry(changed, search=True)
-    assert mismatch[0, 0] > 100
-    assert not mismatch[4:].any()
-    assert totals == pytest.approx([np.sqrt(np.mean(mismatch**2)), 0, (np.abs(disc()) < 3).sum(), (disc() > 0).sum()])
+def test_a_fade_is_neither_motion_nor_mismatch():
+    motion = motion_to(thumbnail(gain=0.6))
+    assert np.median(np.abs(motion.vectors)) < 0.25
+    assert np.median(motion.mismatch) < 2
 
 
-@pytest.mark.parametrize(("nudge", "levels", "moves"), [(0.5, 3, "nothing"), (1.5, 0, "all"), (0, 20, "the edge")])
-def test_the_answer_is_held_until_something_moves(nudge, levels, moves):
-    held, held_levels = disc(), np.full((ROWS, COLUMNS), 100, np.float32)
-    moved = hold(disc() + nudge, np.full_like(TEXTURE, 100 + levels), held, held_levels, (1.0, 8.0, 5.0))
-    expected = {"nothing": False, "all": True, "the edge": np.abs(disc()) < 5}[moves]
-    assert (moved == expected).all()
-    assert np.array_equal(held, np.where(expected, disc() + nudge, disc()))
+def test_only_blocks_near_skin_are_followed():
+    logits = np.full(GRID[::-1], -SURE, np.float32)
+    logits[23, 43] = 1
+    motion = motion_to(thumbnail(1), skin=flow.blocks_with_skin(logits))
+    assert cv2.boundingRect(motion.followed) == (9, 4, 3, 3)
+    assert not motion.vectors[motion.followed == 0].any()
+
+
+@given(st.integers(0, 999))
+def test_moving_logits_is_a_remap_along_the_enlarged_vectors(seed):
+    rng = np.random.default_rng(seed)
+    logits = cv2.resize(rng.uniform(-SURE, SURE, (8, 10)).astype(np.float32), GRID)
+    motion = flow.Motion.none(EVERYWHERE)._replace(vectors=rng.uniform(-9, 9, (16, 20, 2)).astype(np.float32))
+    share, total = rng.random((16, 20), np.float32), np.zeros_like(logits)
+    flow.add_moved(logits, motion, share, total)
+    assert total == pytest.approx(cv2.resize(share, GRID) * (flow.moved(logits, motion) + SURE), abs=0.06)

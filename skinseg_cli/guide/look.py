@@ -1,0 +1,108 @@
+"""One look at a picture: the network on all of it, then closer on its small skin."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from skinseg_cli.guide.network import PARTS_CHANNELS, Answer, Network
+from skinseg_cli.guide.resize import Size, cropped, fitted_size, mean_side, resized_rgb
+from skinseg_cli.records import SURE, Picture
+
+_MAX_ENLARGEMENT = 2.5  # of the picture's own pixels
+_POSSIBLE = -2.0  # log odds from which a patch deserves a closer look
+_SMALL = 0.02  # of the picture: a larger patch is seen well enough at first
+_MAX_WINDOWS = 3
+_MIN_ZOOM, _MAX_ZOOM = 1.4, 2.5
+_CLOSER_WEIGHT = 0.7
+
+
+class Window(NamedTuple):
+    """A rectangle of grid cells."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @property
+    def cells(self) -> tuple[slice, slice]:
+        return np.s_[self.top : self.top + self.height, self.left : self.left + self.width]
+
+
+class Look:
+    """`skin` is the log odds, from -SURE to SURE, on a grid of the given size that covers the picture."""
+
+    def __init__(self, network: Network, picture: Picture, guide_size: int, grid: Size, *, closer: bool) -> None:
+        self._network, self._picture, self._grid = network, picture, grid
+        self._answers: list[tuple[Window, Answer, Size]] = []
+        largest = _MAX_ENLARGEMENT * mean_side(picture)
+        side = min(guide_size, largest)
+        self.skin = self._ask(Window(0, 0, *grid), picture, side)
+        windows = _around_small_skin(self.skin) if closer and largest >= _MIN_ZOOM * side else []
+        shares = [window.width * window.height / self.skin.size for window in windows]
+        for window, share in zip(windows, shares, strict=True):
+            zoom = min(sum(shares) ** -0.5, _MAX_ZOOM, largest / side)  # in all, no more pixels than at first
+            fresh = self._ask(window, self._crop(window), zoom * side * math.sqrt(share))
+            self.skin[window.cells] += self._weights(window) * (fresh - self.skin[window.cells])
+
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """As `GuideMaps.parts`."""
+        parts = np.zeros((*self.skin.shape, PARTS_CHANNELS), np.float32)
+        for number, (window, answer, seen) in enumerate(self._answers):
+            assert answer.parts is not None
+            kinds = np.exp(answer.parts[:3] - answer.parts[:3].max(0))
+            scale = np.array([window.width / seen.width, window.height / seen.height]) / self._grid
+            coarse = np.dstack([*kinds / kinds.sum(0), *answer.parts[3:] * scale.astype(np.float32)[:, None, None]])
+            weights = self._weights(window)[..., None] if number else 1
+            parts[window.cells] += weights * (cv2.resize(coarse, window[2:]) - parts[window.cells])
+        return cv2.resize(parts / (1 + np.exp(-self.skin))[..., None], None, fx=0.5, fy=0.5)
+
+    def _ask(self, window: Window, picture: Picture, side: float) -> np.ndarray:
+        size = fitted_size(picture, side, self._network.stride)
+        answer = self._network(resized_rgb(picture, size))
+        self._answers.append((window, answer, size))
+        skin = answer.skin.clip(-SURE, SURE)
+        return cv2.resize(
+            skin, window[2:], interpolation=cv2.INTER_AREA if len(skin) > window.height else cv2.INTER_LINEAR
+        )
+
+    def _crop(self, window: Window) -> Picture:
+        across, down = self._picture.width / self._grid.width, self._picture.height / self._grid.height
+        left, top = 2 * round(window.left * across / 2), 2 * round(window.top * down / 2)
+        right, bottom = round((window.left + window.width) * across), round((window.top + window.height) * down)
+        left, top = min(left, self._picture.width - 1 & ~1), min(top, self._picture.height - 1 & ~1)
+        return cropped(self._picture, left, top, max(right, left + 1), max(bottom, top + 1))
+
+    def _weights(self, window: Window) -> np.ndarray:
+        """They fade towards the sides where the window cut the picture, and so robbed the network of context."""
+        ramps = []
+        for start, length, whole in zip(window[:2], window[2:], self._grid, strict=True):
+            cells = np.arange(length, dtype=np.float32)
+            inward = np.minimum(cells + (start == 0) * length, cells[::-1] + (start + length == whole) * length)
+            ramps.append(np.minimum(inward / (length / 8), 1))
+        return _CLOSER_WEIGHT * np.outer(ramps[1], ramps[0])
+
+
+def _around_small_skin(skin: np.ndarray) -> list[Window]:
+    """The windows that hold the most of it, as many as can be enlarged within one picture's pixels."""
+    chances = 1 / (1 + np.exp(-skin))
+    _, _, patches, _ = cv2.connectedComponentsWithStats((skin > _POSSIBLE).view(np.uint8))
+    areas = patches[1:, cv2.CC_STAT_AREA]
+    small = patches[1:][areas < _SMALL * skin.size]
+    if small[:, cv2.CC_STAT_AREA].sum() <= areas.sum() / 4:  # the large skin is what matters
+        return []
+    margin = round(0.11 * math.sqrt(skin.size))
+    covered = np.zeros(skin.shape, np.uint8)
+    for left, top, width, height, _ in small:
+        covered[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin] = 1
+    windows = [Window(*box[:4]) for box in cv2.connectedComponentsWithStats(covered)[2][1:].tolist()]
+    chosen, room = [], skin.size / _MIN_ZOOM**2
+    for window in sorted(windows, key=lambda window: -chances[window.cells].sum())[:_MAX_WINDOWS]:
+        if window.width * window.height <= room:
+            chosen.append(window)
+            room -= window.width * window.height
+    return chosen
