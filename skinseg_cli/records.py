@@ -141,6 +141,14 @@ class Stage(StrEnum):
 PARAMETER_NAMES = ("t_h", "t_s", "t_v", "s_h", "s_s", "s_v", "theta", "phi")
 
 
+class Kind(StrEnum):
+    """What a region is, in the order of the guide's chances."""
+
+    FACE = "face"
+    HAND = "hand"
+    BODY = "body"
+
+
 class GuideMaps(NamedTuple):
     """The guide's answer for one frame, on coarse float32 grids that cover the picture."""
 
