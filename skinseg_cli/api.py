@@ -19,6 +19,7 @@ from skinseg_cli.engine.settings import checked_config
 from skinseg_cli.errors import UsageError
 from skinseg_cli.measures.frame_metrics import Measurer, Metrics
 from skinseg_cli.media.info import check_size
+from skinseg_cli.media.labels import find_corrections
 from skinseg_cli.media.source import Source, parse_position
 from skinseg_cli.methods.observer import Observer
 from skinseg_cli.pixels import to_rgb
@@ -55,6 +56,9 @@ def segment(
     transfer: str | None = None,
     roi: tuple[int, int, int, int] | None = None,
     soft: bool = False,
+    grow: int = 0,
+    feather: int = 0,
+    corrections: FileName | None = None,
     light: bool = True,
     **settings: Any,
 ) -> Generator[Result, None, None]:
@@ -66,7 +70,7 @@ def segment(
     """
     chosen = _config(config, settings)
     source = Source(Path(path), title, fps, _position(start), _position(end), partial, transfer)
-    frames = segment_frames(source, [chosen], options=MaskOptions(soft, _region(roi)))
+    frames = segment_frames(source, [chosen], options=_options(soft, roi, grow, feather, corrections))
     return _results(frames, Measurer(chosen, light=light))
 
 
@@ -84,6 +88,9 @@ class Segmenter:
         bgr: bool = False,
         roi: tuple[int, int, int, int] | None = None,
         soft: bool = False,
+        grow: int = 0,
+        feather: int = 0,
+        corrections: FileName | None = None,
         light: bool = True,
         **settings: Any,
     ) -> None:
@@ -91,7 +98,7 @@ class Segmenter:
             raise UsageError(f"fps is {fps}; expected a rate above 0")
         self._config = replace(_config(config, settings), lookahead=0)
         self._time_base = 1 / Fraction(fps)
-        self._bgr, self._options = bgr, MaskOptions(soft, _region(roi))
+        self._bgr, self._options = bgr, _options(soft, roi, grow, feather, corrections)
         self._observer = Observer(self._config, threads=cores.share())
         self._measurer = Measurer(self._config, light=light)
         self._method: ConfiguredMethod | None = None
@@ -108,7 +115,7 @@ class Segmenter:
         frame = Frame(picture, self._count, self._count, 1, self._time_base)
         self._count += 1
         (observation,) = self._observer.push(picture)
-        return _result(frame, self._method.segment(observation), self._measurer)
+        return _result(frame, self._method.segment(observation, frame.number), self._measurer)
 
     def _check(self, image: object) -> None:
         name = f"frame {self._count}"
@@ -136,6 +143,13 @@ def _config(config: Config | FileName | None, settings: dict[str, Any]) -> Confi
     if isinstance(config, Config):
         return checked_config(None, **asdict(config) | settings)
     return checked_config(None if config is None else Path(config), **settings)
+
+
+def _options(
+    soft: bool, roi: tuple[int, int, int, int] | None, grow: int, feather: int, corrections: FileName | None
+) -> MaskOptions:
+    painted = () if corrections is None else find_corrections(Path(corrections))
+    return MaskOptions(soft or bool(feather), _region(roi), grow, feather, painted)
 
 
 def _region(roi: tuple[int, int, int, int] | None) -> Roi | None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum
 from fractions import Fraction
 from functools import cached_property
+from numbers import Integral
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -107,12 +109,19 @@ class Roi(NamedTuple):
             self.x * columns // width : -(-(self.x + self.width) * columns // width),
         ]
 
+    @property
+    def pixels(self) -> tuple[slice, slice]:
+        return np.s_[self.y : self.y + self.height, self.x : self.x + self.width]
+
     def confine(self, mask: np.ndarray) -> np.ndarray:
         """A copy that is black outside the region."""
-        inside = np.s_[self.y : self.y + self.height, self.x : self.x + self.width]
         confined = np.zeros_like(mask)
-        confined[inside] = mask[inside]
+        confined[self.pixels] = mask[self.pixels]
         return confined
+
+
+Corrections = tuple[tuple[int, Path], ...]  # frames' numbers, each with the file in which it is painted
+MAX_GROW = MAX_FEATHER = 500  # pixels
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +130,14 @@ class MaskOptions:
 
     soft: bool = False  # a matte beside each mask
     roi: Roi | None = None
+    grow: int = 0  # pixels; below zero it shrinks
+    feather: int = 0  # pixels to either side of the matte's edge
+    corrections: Corrections = ()
+
+    def __post_init__(self) -> None:
+        for name, lowest, highest in (("grow", -MAX_GROW, MAX_GROW), ("feather", 0, MAX_FEATHER)):
+            if not isinstance(value := getattr(self, name), Integral) or not lowest <= int(value) <= highest:
+                raise UsageError(f"{name} is {value!r}; expected a whole number of pixels from {lowest} to {highest}")
 
 
 WHOLE_MASK = MaskOptions()

@@ -28,11 +28,14 @@ def disc_name(folder: Path, name: Path) -> Path:
     return name if name.name else Path(absolute.name or "disc")
 
 
+def video_name(source: Source, name: Path) -> str:
+    """Each title of a disc has its own."""
+    return str(name) if source.title is None else f"{name}.title{source.title:02}"
+
+
 def name_in_folder(source: Source, name: Path, output: Output, mask_format: str | None) -> str:
     still = _is_still(source.path)
-    stem, usual = (without_places(str(name)), "png") if still else (str(name), "mp4")
-    if source.title is not None:
-        stem += f".title{source.title:02}"
+    stem, usual = (without_places(str(name)), "png") if still else (video_name(source, name), "mp4")
     if output != MASKS:
         return f"{stem}{output.infix}{output.suffix or f'.{usual}'}"
     return f"{stem}/{SEQUENCE_NAME}" if mask_format == "png" and not still else f"{stem}.{mask_format or usual}"

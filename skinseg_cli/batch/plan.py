@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from skinseg_cli.batch.corrections import assign_corrections
 from skinseg_cli.batch.discovery import SEQUENCE_HINT, Discovery
 from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.listing import output_files, source_files
@@ -23,16 +24,23 @@ class Plan:
     is_batch: bool = False
     failures: list[tuple[Path, SkinsegError]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    names: list[Path] = field(default_factory=list)  # of each job's video, as its outputs in a folder are named
 
 
 def make_plan(
-    inputs: list[Path], outputs: dict[Output, str], template: Job, *, mask_format: str | None, all_titles: bool
+    inputs: list[Path],
+    outputs: dict[Output, str],
+    template: Job,
+    *,
+    mask_format: str | None,
+    all_titles: bool,
+    corrections: Path | None = None,
 ) -> Plan:
     """`outputs` are as typed, since a last slash marks a folder. `template` holds all that the jobs share."""
     if not outputs:
         raise UsageError(f"nothing to write: give one of {', '.join(output.flags[0] for output in OUTPUTS)}")
     if MASKS not in outputs and (template.options.soft or mask_format):
-        raise UsageError("--soft and --format apply to the masks: give -o")
+        raise UsageError("--soft, --feather and --format apply to the masks: give -o")
     if {"", "-"} & set(outputs.values()):
         raise UsageError("an output needs the name of a file or a folder")
     paths = {output: Path(name) for output, name in outputs.items()}
@@ -46,14 +54,21 @@ def make_plan(
     if many or len(folders) == len(outputs):
         plan = _batch(inputs, paths, replace(template, resumable=True), mask_format)
     else:
-        plan = Plan([_single(inputs[0], paths, folders, template, mask_format)])
+        plan = Plan([_single(inputs[0], paths, folders, template, mask_format)], names=[input_name(inputs[0])])
     _check_shared(plan.jobs)
+    if corrections:
+        plan.jobs, notes = assign_corrections(corrections, plan.jobs, plan.names)
+        plan.notes += notes
     check_outputs(
         (file for job in plan.jobs for path in job.outputs.values() for file in output_files(path)),
         force=template.force or plan.is_batch,
-        inputs=[*template.config.named_files().values(), *(f for job in plan.jobs for f in source_files(job.source))],
+        inputs=[*template.config.named_files().values(), *(file for job in plan.jobs for file in _inputs(job))],
     )
     return plan
+
+
+def _inputs(job: Job) -> list[Path]:
+    return [*source_files(job.source), *(path for _, path in job.options.corrections)]
 
 
 def _suffixes(output: Output) -> tuple[str, ...]:
@@ -109,6 +124,7 @@ def _batch(inputs: list[Path], folders: dict[Output, Path], template: Job, mask_
                 output: top / name_in_folder(source, name, output, mask_format) for output, top in folders.items()
             }
             plan.jobs.append(replace(template, source=source, outputs=outputs))
+            plan.names.append(name)
     plan.notes = discovery.notes(path for job in plan.jobs for path in job.outputs.values())
     if not plan.jobs and not plan.failures:
         raise SkinsegError("; ".join([f"{', '.join(map(str, inputs))}: no videos found", *plan.notes]))

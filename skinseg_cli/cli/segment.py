@@ -49,7 +49,12 @@ def _output_options(command: Command) -> Command:
 @click.command(short_help="Write skin masks, metrics and overlays for videos.")
 @click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="IN...")
 @_output_options
-@click.option("--soft", is_flag=True, help="Write the probability as a matte, in place of the mask.")
+@click.option("--soft", is_flag=True, help="Write a matte with soft edges, in place of the mask.")
+@click.option("--grow", type=int, default=0, metavar="PIXELS", help="Move the edge outwards; if negative, inwards.")
+@click.option("--feather", type=int, default=0, metavar="PIXELS", help="Fade the edge to either side. Implies --soft.")
+@click.option(
+    "--corrections", type=PATH, metavar="DIR", help="Painted frames, such as 42.png, that overrule the method."
+)
 @click.option("--force", is_flag=True, help="Replace existing outputs; in a batch, only those that do not match.")
 @config_options
 @click.option(
@@ -125,7 +130,19 @@ def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> 
         partial=options["allow_truncated"],
         transfer=options["transfer"],
     )
-    mask_options = MaskOptions(soft=options["soft"], roi=parsed("roi", Roi.parse))
+    mask_options = MaskOptions(
+        soft=options["soft"] or options["feather"] > 0,
+        roi=parsed("roi", Roi.parse),
+        grow=options["grow"],
+        feather=options["feather"],
+    )
     template = Job(source, {}, config, mask_options, force=options["force"])
     outputs = {output: options[output.name] for output in OUTPUTS if options[output.name] is not None}
-    return make_plan(list(inputs), outputs, template, mask_format=options["mask_format"], all_titles=all_titles)
+    return make_plan(
+        list(inputs),
+        outputs,
+        template,
+        mask_format=options["mask_format"],
+        all_titles=all_titles,
+        corrections=options["corrections"],
+    )

@@ -1,4 +1,4 @@
-"""A config's method, with the files it names loaded and the region of interest applied."""
+"""A config's method, with the files it names loaded and the options on its masks applied."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +9,12 @@ from skinseg_cli.colour.lookup import sample_bins
 from skinseg_cli.colour.pose import MIN_SKIN_SAMPLES, SKIN_SAMPLES, PoseWindow
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.config import Config
+from skinseg_cli.engine.correction_files import CorrectionFiles
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.media.labels import read_label
 from skinseg_cli.methods.choose import make_method
+from skinseg_cli.methods.corrections import Corrector
+from skinseg_cli.methods.grow import grown_and_feathered
 from skinseg_cli.methods.guided import expected_f1
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import SKIN, MaskOptions, Picture, Segmentation, Stage
@@ -26,15 +29,22 @@ class ConfiguredMethod:
         self._roi, self._roi_poses = roi, PoseWindow(config)
         prior = load_prior(Path(config.prior) if config.prior else None)
         self._method = make_method(config, prior, first_mask=_first_mask(config, width, height), soft=options.soft)
+        first_correction = config.init_mask if config.method == "guided" else None
+        self.corrections = CorrectionFiles(options.corrections, first_correction, width, height)
+        self._corrector, self._options = Corrector(), options
 
-    def segment(self, observation: Observation) -> Segmentation:
+    def segment(self, observation: Observation, number: int) -> Segmentation:
+        """`number` is the frame's."""
         found = self._method.segment(observation)
+        found = self._corrector.correct(observation.picture, found, self.corrections.take(number))
+        return grown_and_feathered(self._confined(observation.picture, found), self._options)
+
+    def _confined(self, picture: Picture, found: Segmentation) -> Segmentation:
         if not self._roi:
             return found
         # Cropping the picture instead would rob the guide of the context by which it knows skin.
         matte = None if found.matte is None else self._roi.confine(found.matte)
         confined = replace(found, mask=self._roi.confine(found.mask), matte=matte)
-        picture = observation.picture
         certainty = found.maps and expected_f1(self._roi.on_grid(found.maps.skin, picture.width, picture.height))
         return replace(confined, parameters=self._parameters(picture, confined), certainty=certainty)
 
@@ -49,7 +59,7 @@ class ConfiguredMethod:
 
 
 def _first_mask(config: Config, width: int, height: int) -> np.ndarray | None:
-    if config.init_mask is None:
+    if config.init_mask is None or config.method != "paper":
         return None
     mask = read_label(config.init_mask)
     if mask.shape != (height, width):

@@ -35,7 +35,7 @@ class Pipeline:
     def __init__(
         self, source: Source, configs: Sequence[Config], threads: int = 0, options: MaskOptions = WHOLE_MASK
     ) -> None:
-        self.threads = threads or cores.share()
+        self._source, self.threads = source, threads or cores.share()
         with ExitStack() as stages:
             self.decoding = stages.enter_context(
                 Prefetcher(_decode(source, self.threads, len(configs)), "decode", _READ_PATIENCE)
@@ -65,7 +65,8 @@ class Pipeline:
         """The frames, a few at a time, each with a segmentation for every config."""
         pairs = list(zip(self._trackers, self._observer_of, strict=True))
         for group in self.observing:
-            yield [(frame, [tracker.segment(seen[index]) for tracker, index in pairs]) for frame, seen in group]
+            yield [(frame, [method.segment(seen[i], frame.number) for method, i in pairs]) for frame, seen in group]
+        self.notes += self._trackers[0].corrections.check_all_taken(self._source)
 
     def stop(self) -> None:
         """Make `groups` end soon, in whichever thread it runs."""

@@ -18,7 +18,7 @@ from skinseg_cli.media.label_colours import (
     spell,
 )
 from skinseg_cli.media.read.images import deep_grey, list_pictures, open_image
-from skinseg_cli.records import BACKGROUND
+from skinseg_cli.records import BACKGROUND, Corrections
 
 CVAT_CLASSES, CVAT_OBJECTS = "SegmentationClass", "SegmentationObject"  # the folders of its exports
 
@@ -114,6 +114,11 @@ def numbered_labels(folder: Path) -> dict[int, Path]:
         if (name := _FRAME_NAME.fullmatch(path.stem)) and int(name[1]) not in found and path.is_file():
             raise SkinsegError(f"{path}: cannot be read as a label; export it as {path.stem}.png")
     return found
+
+
+def find_corrections(folder: Path) -> Corrections:
+    """One video's painted frames, which are named as labels are."""
+    return tuple(sorted(numbered_labels(folder).items()))
 
 
 def labelled_stills(folder: Path) -> list[tuple[Path, Path]]:

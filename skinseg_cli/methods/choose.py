@@ -27,4 +27,4 @@ def make_method(config: Config, prior: Prior, *, first_mask: np.ndarray | None =
         return Static(config, prior, finisher)
     if config.method == "paper":
         return (SafeguardedPaper if config.safeguards else Paper)(config, prior, finisher, first_mask)
-    return Guided(config, prior, finisher, first_mask)
+    return Guided(config, prior, finisher)

@@ -22,8 +22,8 @@ NEARBY = 0.055  # of the picture's mean side
 
 
 class Guided:
-    def __init__(self, config: Config, prior: Prior, finisher: Finisher, first_mask: np.ndarray | None) -> None:
-        self._finisher, self._first_mask = finisher, first_mask
+    def __init__(self, config: Config, prior: Prior, finisher: Finisher) -> None:
+        self._finisher = finisher
         self._tracker = ColourTracker(config, prior, threshold=1.0, predict=False)
         offset = OFFSET - math.log((config.K or prior.K) / prior.K)
         self._zero = np.float32(EVIDENCE_ZERO + STEPS_PER_NAT * offset)
@@ -37,20 +37,17 @@ class Guided:
     def segment(self, observation: Observation) -> Segmentation:
         picture, hint, first = observation.picture, observation.hint, not self._started
         assert hint is not None
-        self._started, given = True, self._first_mask if first else None
+        self._started = True
         if observation.cut:
             self._tracker.forget()
             self._colour[:] = 0
         if hint.key_age == 0:
             self._certainty = expected_f1(hint.maps.skin)
-            self._learn(picture, _labels(hint.maps.skin) if given is None else given)
+            self._learn(picture, _labels(hint.maps.skin))
 
-        if given is None:
-            coarse = self._zero + np.float32(STEPS_PER_NAT) * hint.maps.skin
-            evidence = sharpen(picture, coarse, self._colour, self._doubt)
-            mask = self._finisher.mask(evidence)
-        else:
-            mask = evidence = given
+        coarse = self._zero + np.float32(STEPS_PER_NAT) * hint.maps.skin
+        evidence = sharpen(picture, coarse, self._colour, self._doubt)
+        mask = self._finisher.mask(evidence)
 
         stage = Stage.START if first else Stage.RESTART if observation.cut else self._tracker.stage
         matte = self._finisher.matte(mask, evidence)

@@ -18,6 +18,7 @@ class Output(NamedTuple):
 
 
 _LIGHT = ("calibration", "confidence_model")  # which only cct_k and confidence read
+_MATTE = ("soft", "feather")  # which leave the mask as it is
 
 MASKS = Output(
     "masks",
@@ -34,7 +35,7 @@ METRICS = Output(
     metavar="FILE.csv",
     help="A row of measurements for each frame.",
     suffix=".csv",
-    ignores=("soft",),
+    ignores=_MATTE,
 )
 OVERLAY = Output(
     "overlay",
@@ -43,7 +44,7 @@ OVERLAY = Output(
     metavar="FILE.mp4",
     help="The video with its skin tinted and outlined.",
     infix=".overlay",
-    ignores=("soft", *_LIGHT),
+    ignores=(*_MATTE, *_LIGHT),
 )
 
 OUTPUTS = (MASKS, METRICS, OVERLAY)

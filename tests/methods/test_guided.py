@@ -71,13 +71,13 @@ def test_a_matte_leaves_the_mask_alone_and_is_solid_away_from_its_edge(face):
     assert 0 < np.mean((soft.matte > 0) & (soft.matte < 255)) < 0.06
 
 
-def test_a_users_mask_is_the_first_and_leaves_no_ghost(face, tmp_path):
+def test_a_users_mask_is_a_correction_of_the_first_frame(face, tmp_path):
     given = np.zeros_like(LABEL)
     given[-20:, :20] = 255
     cv2.imwrite(str(tmp_path / "first.png"), given)
     first, second = run([face] * 2, init=str(tmp_path / "first.png"))
     assert np.array_equal(first.mask, given)
-    assert not second.mask[given > 0].any()
+    assert f1(second.mask, given) > 0.9
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 700), (700, 3), (33, 47)])

@@ -1,0 +1,127 @@
+"""Painted frames, on a made-up scene: two actors of one skin colour, one of them with a neck that `static` misses."""
+
+import cv2
+import numpy as np
+import pytest
+from conftest import BACKDROP, SKIN
+
+from skinseg_cli import Segmenter
+
+HEIGHT, WIDTH, LAST = 120, 200, 60
+SHADE = (70, 75, 60)
+TEXTURE = cv2.resize(np.random.default_rng(0).uniform(-1, 1, (HEIGHT // 6, WIDTH // 6)), (WIDTH, HEIGHT))[..., None]
+
+
+def disc(x, y, radius):
+    ys, xs = np.indices((HEIGHT, WIDTH))
+    return np.hypot(xs - x, ys - y) < radius
+
+
+def lead(number):
+    return disc(30 + 1.3 * number, 30 + 0.2 * number, 16)
+
+
+def neck(number):
+    return disc(30 + 1.3 * number, 52 + 0.2 * number, 9) & ~lead(number)
+
+
+def extra(number):
+    """He comes in from the right, and ends where the lead began."""
+    return disc(225 - 3.2 * number, 98 - max(number - 45, 0) * 4, 13)
+
+
+def scene(number, light=1.0):
+    rgb = BACKDROP + 25 * TEXTURE + 30 * disc(150, 10, 60)[..., None]
+    rgb[neck(number)], rgb[lead(number) | extra(number)] = SHADE, SKIN
+    return (light * rgb + np.random.default_rng(number).normal(0, 2, rgb.shape)).clip(0, 255).astype(np.uint8)
+
+
+def painted(base=128, *, black=None, white=None):
+    label = np.broadcast_to(base, (HEIGHT, WIDTH)).astype(np.uint8)
+    for where, value in ((black, 0), (white, 255)):
+        if where is not None:
+            label[where] = value
+    return label
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(corrections, frames=None, **options):
+        for number, label in corrections.items():
+            cv2.imwrite(str(tmp_path / f"{number}.png"), label)
+        segmenter = Segmenter(method="static", light=False, corrections=tmp_path, **options)
+        return [segmenter.segment(rgb) for rgb in frames or map(scene, range(LAST + 1))]
+
+    return run
+
+
+def overlap(result, expected):
+    return np.sum((result.mask > 0) & expected) / np.sum((result.mask > 0) | expected)
+
+
+def test_without_paint_both_actors_are_marked_and_the_neck_is_not(run):
+    assert overlap(run({})[LAST], lead(LAST) | extra(LAST)) == 1
+
+
+@pytest.mark.parametrize(
+    "label",
+    [painted(black=disc(33, 35, 32)), painted(0)],
+    ids=["a rough blob", "an exported mask, edited"],
+)
+def test_an_actor_painted_out_stays_out_and_a_newcomer_is_marked(run, label):
+    for number, result in enumerate(run({0: label})):
+        assert np.array_equal(result.mask > 0, extra(number)) or overlap(result, extra(number)) > 0.97, number
+        assert not result.mask[lead(number)].any()
+
+
+@pytest.mark.parametrize("base", [128, 255 * lead(0)], ids=["a stroke", "an exported mask, edited"])
+def test_a_neck_painted_in_stays_in(run, base):
+    result = run({0: painted(base, white=neck(0))})[LAST]
+    assert np.mean(result.mask[neck(LAST)] > 0) > 0.9
+    assert overlap(result, lead(LAST) | neck(LAST) | extra(LAST)) > 0.95
+
+
+def test_paint_holds_exactly_on_its_frame_and_not_before(run):
+    label = painted(black=disc(25, 25, 7), white=disc(150, 60, 1.5))
+    before, on = run({1: label}, [scene(0), scene(1)], soft=True)
+    assert np.array_equal(before.mask > 0, lead(0))
+    assert np.array_equal(on.mask, np.where(label == 128, 255 * lead(1), label))
+    assert np.array_equal(on.matte[label != 128], label[label != 128])
+
+
+def test_a_stroke_on_a_plain_surface_neither_fades_nor_spreads(run):
+    frames = [np.full_like(scene(0), BACKDROP) + np.uint8(number % 3) for number in range(LAST + 1)]
+    assert overlap(run({0: painted(white=disc(99, 60, 12))}, frames)[LAST], disc(99, 60, 12)) > 0.9
+
+
+def test_a_mask_that_was_not_edited_changes_nothing(run):
+    frames = [scene(number) for number in range(4)]
+    plain = run({}, frames, soft=True)
+    assert np.array_equal([r.matte for r in run({0: plain[0].mask}, frames, soft=True)], [r.matte for r in plain])
+
+
+def test_black_on_a_clear_layer_is_black_and_the_rest_is_unpainted(run):
+    layer = np.zeros((HEIGHT, WIDTH, 4), np.uint8)
+    layer[lead(30), 3] = 255
+    assert np.array_equal(run({0: layer}, [scene(30)])[0].mask > 0, extra(30))
+
+
+def test_a_later_correction_overrides_only_where_it_paints(run):
+    first = painted(black=lead(0), white=neck(0))
+    results = run({0: first, 5: painted(white=lead(5))}, [scene(number) for number in range(9)])
+    assert overlap(results[4], neck(4)) > 0.8
+    assert overlap(results[8], lead(8) | neck(8) | extra(8)) > 0.93
+
+
+def test_paint_outlasts_a_flash_but_not_a_cut(run):
+    frames = [scene(0), scene(1, light=1.25), scene(2), scene(2)[::-1, ::-1]]
+    *_, flashed, cut = run({0: painted(black=lead(0), white=neck(0))}, frames)
+    assert overlap(flashed, neck(2)) > 0.8
+    assert cut.metrics.cut
+    assert np.array_equal(cut.mask > 0, lead(2)[::-1, ::-1])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 700), (700, 3), (33, 47)])
+def test_any_shape_can_be_painted(run, shape):
+    frames = [np.zeros((*shape, 3), np.uint8)] * 2
+    assert run({0: np.full(shape, 255, np.uint8)}, frames)[1].mask.all()
