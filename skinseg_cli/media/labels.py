@@ -64,7 +64,7 @@ class LabelReader:
         return label
 
 
-def check_shape(name: str, shape: tuple[int, ...], of: Path, expected: tuple[int, ...]) -> None:
+def check_shape(name: str, shape: tuple[int, ...], of: Path | str, expected: tuple[int, ...]) -> None:
     if shape[:2] != expected[:2]:
         raise SkinsegError(f"{name} is {shape[1]}x{shape[0]}, but {of} is {expected[1]}x{expected[0]}")
 

@@ -38,11 +38,12 @@ def differing(first, second):
         ({"quality": "best"}, ALL),
         ({"source": Source(DEMO, end=5)}, ALL),
         ({"options": MaskOptions(roi=Roi(0, 0, 9, 9))}, ALL),
-        ({"options": MaskOptions(soft=True)}, {"masks"}),
+        ({"options": MaskOptions(soft=True, feather=2)}, {"masks"}),
+        ({"options": MaskOptions(grow=2)}, ALL),
         ({"calibration": __file__}, {"metrics"}),
         ({"source": Source(DEMO, start=0)}, set()),
         ({"init": "prior"}, set()),
-        ({"K": load_prior().K, "locus": Config().uses_locus, **Config().pace._asdict()}, set()),
+        ({"K": load_prior().K, "locus": Config().uses_locus, **Config().preset._asdict()}, set()),
     ],
 )
 def test_which_outputs_a_change_bears_on(change, expected):
