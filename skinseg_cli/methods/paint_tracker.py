@@ -1,8 +1,8 @@
 """Paint that stays on what it was put on, from frame to frame of a shot.
 
 Each cell of a coarse grid holds its paint and remembers the colour beneath it. Optical flow moves the cells. Flow is
-wrong at outlines and in fast motion, so a cell that no longer looks as it remembers is replaced by a nearby one that
-does. Cells are copied and never blended, so paint does not fade or spread, however long the shot.
+wrong at outlines and in fast motion, so a cell that no longer looks as it remembers takes after the nearby ones
+that do. Cells are copied and never blended, so paint does not fade, however long the shot.
 """
 
 import cv2
@@ -17,8 +17,10 @@ UNPAINTED, WHITE, BLACK, COVER = range(4)
 _RED, _GREEN, _BLUE, _X, _Y, _SKIN, _PAINT = range(7)
 
 # These are differences of colour, in levels.
-_ALIKE, _UNLIKE = 10.0, 36.0
+_ALIKE = 16.0  # up to which the flow is believed
+_BLACK_OFF, _UNLIKE = 32.0, 60.0  # from which black comes off, and from which a cell shows something new
 _NOT_SKIN = 20.0  # added where a cell that the method now marks would come from one that was never skin
+_VOTE_SCALE = 5.0  # by which a vote falls to 1/e
 _PER_CELL = 0.6  # added for each cell of distance from where the flow points
 _CHROMA_WEIGHT = 1.5  # shading changes brightness more than hue
 _ADAPTATION = 0.1  # the share of its present colour that a cell takes on in each frame
@@ -26,18 +28,20 @@ _ADAPTATION = 0.1  # the share of its present colour that a cell takes on in eac
 
 def _spiral(count: int, reach: float) -> np.ndarray:
     """Steps in all directions, each as x, y and length, that thin out with distance."""
-    turns = np.geomspace(1, reach, count) * np.exp(1j * np.pi * (3 - 5**0.5) * np.arange(count))
+    turns = np.r_[0, np.geomspace(1, reach, count - 1)] * np.exp(1j * np.pi * (3 - 5**0.5) * np.arange(count))
     return np.column_stack([turns.real, turns.imag, np.abs(turns)]).astype(np.float32)
 
 
-_STEPS = _spiral(64, 28)
+_REACH = 28  # cells
+_STEPS = _spiral(64, _REACH)
 
 
 class PaintTracker:
     """Pictures are (rows, columns, 3) uint8 RGB on the grid, and `skin` is where the method marks them."""
 
     def __init__(self, rgb: np.ndarray, skin: np.ndarray) -> None:
-        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+        self._flow.setFinestScale(1)
         self._grey, self._light = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), _light(rgb)
         self._cells = np.zeros((*skin.shape, _PAINT + 1), np.float32)
         self.put(rgb, skin, np.ones(skin.shape, bool), np.full(skin.shape, UNPAINTED))
@@ -57,8 +61,9 @@ class PaintTracker:
         gains = light / self._light  # of a fade or a flash
         self._cells[..., :_X] *= gains
         flow = self._flow.calc(grey, cv2.convertScaleAbs(self._grey, alpha=float(gains.mean())), None)  # type: ignore[call-overload]
-        moved, sources = np.empty_like(self._cells), np.zeros((skin.shape[1], 2), np.float32)
-        _move(self._cells, flow, rgb.astype(np.float32), skin, _STEPS, sources, moved)
+        moved, tally = np.empty_like(self._cells), np.zeros((COVER + 1, 4))
+        near_paint = cv2.dilate(self.paint.astype(np.uint8), np.ones((2 * _REACH + 1,) * 2, np.uint8))
+        _move(self._cells, flow, rgb.astype(np.float32), skin, near_paint, _STEPS, tally, moved)
         self._cells, self._grey, self._light = moved, grey, light
 
 
@@ -80,46 +85,69 @@ def _difference(cells: np.ndarray, v: int, u: int, rgb: np.ndarray, y: int, x: i
 
 
 @kernel
+def _cost(cells: np.ndarray, v: int, u: int, rgb: np.ndarray, skin: np.ndarray, y: int, x: int) -> float:
+    return _difference(cells, v, u, rgb, y, x) + _NOT_SKIN * skin[y, x] * (1 - cells[v, u, _SKIN])
+
+
+@kernel
+def _search(
+    cells: np.ndarray,
+    rgb: np.ndarray,
+    skin: np.ndarray,
+    y: int,
+    x: int,
+    source: tuple[int, int],
+    steps: np.ndarray,
+    tally: np.ndarray,
+) -> tuple[int, int]:
+    """The cells around `source` vote on the paint, each by its likeness. Gives the likest of those that won."""
+    tally[:] = 0
+    least = np.inf
+    for step in range(len(steps)):
+        cost = _PER_CELL * steps[step, 2]
+        if cost > least + 2 * _VOTE_SCALE:
+            break
+        v, u = _nearest(source[0] + steps[step, 1], len(cells)), _nearest(source[1] + steps[step, 0], cells.shape[1])
+        cost += _cost(cells, v, u, rgb, skin, y, x)
+        least, paint, vote = min(least, cost), int(cells[v, u, _PAINT]), np.exp(-cost / _VOTE_SCALE)
+        tally[paint, 0] += vote
+        if vote > tally[paint, 1]:
+            tally[paint, 1], tally[paint, 2], tally[paint, 3] = vote, v, u
+    winner = np.argmax(tally[:, 0])
+    return int(tally[winner, 2]), int(tally[winner, 3])
+
+
+@kernel
 def _move(
     cells: np.ndarray,
     flow: np.ndarray,
     rgb: np.ndarray,
     skin: np.ndarray,
+    near_paint: np.ndarray,
     steps: np.ndarray,
-    sources: np.ndarray,
+    tally: np.ndarray,
     moved: np.ndarray,
 ) -> None:
-    """`sources` is spare memory: where the last cell done in each column came from."""
+    """`tally` is spare memory."""
     rows, columns = skin.shape
     for y in range(rows):
         for x in range(columns):
             from_x, from_y = x + flow[y, x, 0], y + flow[y, x, 1]
-            u, v = _nearest(from_x, columns), _nearest(from_y, rows)
-            u, v = _nearest(from_x - cells[v, u, _X], columns), _nearest(from_y - cells[v, u, _Y], rows)
+            v, u = _nearest(from_y, rows), _nearest(from_x, columns)
+            v, u = _nearest(from_y - cells[v, u, _Y], rows), _nearest(from_x - cells[v, u, _X], columns)
             off_x, off_y = u + cells[v, u, _X] - from_x, v + cells[v, u, _Y] - from_y
             entered = max(abs(off_x), abs(off_y)) > 1 and not (0 < u < columns - 1 and 0 < v < rows - 1)
-            penalty = _NOT_SKIN * skin[y, x]
-            best = _difference(cells, v, u, rgb, y, x) + penalty * (1 - cells[v, u, _SKIN]) - _ALIKE
-            for trial in range(-2, len(steps)):
-                if trial < 0:  # what suited the cell to the left, or the one above
-                    try_x, try_y = sources[max(x + trial + 1, 0), 0], sources[max(x + trial + 1, 0), 1]
-                    cost = _PER_CELL * np.hypot(try_x - from_x, try_y - from_y)
-                else:
-                    try_x, try_y, cost = from_x + steps[trial, 0], from_y + steps[trial, 1], _PER_CELL * steps[trial, 2]
-                    if cost >= best:
-                        break
-                try_u, try_v = _nearest(try_x, columns), _nearest(try_y, rows)
-                cost += _difference(cells, try_v, try_u, rgb, y, x) + penalty * (1 - cells[try_v, try_u, _SKIN])
-                if cost < best:
-                    best, u, v, off_x, off_y = cost, try_u, try_v, 0.0, 0.0
-            sources[x, 0], sources[x, 1] = u, v
+            if near_paint[y, x] and _cost(cells, v, u, rgb, skin, y, x) > _ALIKE:
+                source = _search(cells, rgb, skin, y, x, (v, u), steps, tally)
+                if source != (v, u):
+                    (v, u), off_x, off_y = source, 0.0, 0.0
 
-            lost = _difference(cells, v, u, rgb, y, x) > _UNLIKE
+            paint, difference = cells[v, u, _PAINT], _difference(cells, v, u, rgb, y, x)
+            lost = difference > (_BLACK_OFF if paint == BLACK else _UNLIKE)
             for channel in range(3):
                 change = rgb[y, x, channel] - cells[v, u, channel]
                 moved[y, x, channel] = cells[v, u, channel] + (1.0 if lost else _ADAPTATION) * change
             moved[y, x, _X], moved[y, x, _Y] = min(max(off_x, -1.0), 1.0), min(max(off_y, -1.0), 1.0)
-            paint = cells[v, u, _PAINT]
             if (entered and not cells[v, u, _SKIN]) or (lost and paint != COVER):
                 paint = UNPAINTED
             moved[y, x, _PAINT] = paint
