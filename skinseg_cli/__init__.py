@@ -10,16 +10,18 @@ if TYPE_CHECKING:
     from skinseg_cli.errors import SkinsegError, UsageError
     from skinseg_cli.fitting.calibrate import calibrate
     from skinseg_cli.measures.frame_metrics import Metrics
+    from skinseg_cli.measures.region_rows import Region
 
 # Otherwise onnxruntime, as it loads, stores an identifier in the user's home and starts to report to its makers.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__all__ = ["Config", "Metrics", "Result", "Segmenter", "SkinsegError", "UsageError", "calibrate", "segment"]
+__all__ = ["Config", "Metrics", "Region", "Result", "Segmenter", "SkinsegError", "UsageError", "calibrate", "segment"]
 
 # Each name is imported on first use, so that `skinseg --help` never loads NumPy or Numba.
 _MODULES = {
     "Config": "config",
     "Metrics": "measures.frame_metrics",
+    "Region": "measures.region_rows",
     "Result": "api",
     "Segmenter": "api",
     "SkinsegError": "errors",

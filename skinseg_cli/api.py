@@ -1,7 +1,7 @@
 """The Python interface: a video's frames, or your own, through the engine that the command uses."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
@@ -15,17 +15,20 @@ from skinseg_cli import cores
 from skinseg_cli.config import Config
 from skinseg_cli.engine.configured_method import ConfiguredMethod
 from skinseg_cli.engine.pipeline import Segmented, segment_frames
-from skinseg_cli.engine.settings import checked_config
+from skinseg_cli.engine.settings import check_kinds, checked_config
 from skinseg_cli.errors import UsageError
 from skinseg_cli.measures.frame_metrics import Measurer, Metrics
+from skinseg_cli.measures.region_rows import Region, measure_regions
 from skinseg_cli.media.info import check_size
 from skinseg_cli.media.labels import find_corrections
 from skinseg_cli.media.source import Source, parse_position
 from skinseg_cli.methods.observer import Observer
 from skinseg_cli.pixels import to_rgb
-from skinseg_cli.records import Frame, MaskOptions, Picture, Roi, Segmentation
+from skinseg_cli.records import Frame, MaskOptions, Only, Partition, Picture, Roi, Segmentation
+from skinseg_cli.regions.runs import mask_runs
 
 FileName = str | os.PathLike[str]
+Choice = str | int | Iterable[str | int]  # of regions, by kind or number
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,6 +41,14 @@ class Result:
     matte: np.ndarray | None  # like the mask, 0 to 255, with `soft=True`
     metrics: Metrics
     _picture: Picture
+    _regions: tuple[np.ndarray, Partition] | None  # with the mask's runs, as the caller may change the mask
+
+    @property
+    def regions(self) -> list[Region]:
+        """The faces, hands and bodies, in the order of their numbers. They are measured only when asked for."""
+        if self._regions is None:
+            raise UsageError("regions need the guided method, a network that has parts, and regions=True")
+        return measure_regions(self._picture, *self._regions)
 
     def rgb(self) -> np.ndarray:
         """The frame itself, (height, width, 3) uint8, converted only when asked for."""
@@ -59,6 +70,8 @@ def segment(
     grow: int = 0,
     feather: int = 0,
     corrections: FileName | None = None,
+    only: Choice | None = None,
+    regions: bool = True,
     light: bool = True,
     **settings: Any,
 ) -> Generator[Result, None, None]:
@@ -66,12 +79,12 @@ def segment(
 
     `config` is a `Config` or a YAML file, and `settings` are its keys, which beat it: `method="paper", a_fg=0.5`.
     `start` and `end` are frame numbers (int), seconds (float) or text such as "1:30"; `end` itself is left out.
-    `light=False` saves the cost of `cct_k` and `confidence`.
+    `light=False` saves the cost of `cct_k` and `confidence`, and `regions=False` that of following the regions.
     """
     chosen = _config(config, settings)
     source = Source(Path(path), title, fps, _position(start), _position(end), partial, transfer)
-    frames = segment_frames(source, [chosen], options=_options(soft, roi, grow, feather, corrections))
-    return _results(frames, Measurer(chosen, light=light))
+    options = _options(soft, roi, grow, feather, corrections, _only(only, chosen))
+    return _results(segment_frames(source, [chosen], options=options), Measurer(chosen, light=light), regions)
 
 
 class Segmenter:
@@ -91,6 +104,8 @@ class Segmenter:
         grow: int = 0,
         feather: int = 0,
         corrections: FileName | None = None,
+        only: Choice | None = None,
+        regions: bool = True,
         light: bool = True,
         **settings: Any,
     ) -> None:
@@ -98,7 +113,8 @@ class Segmenter:
             raise UsageError(f"fps is {fps}; expected a rate above 0")
         self._config = replace(_config(config, settings), lookahead=0)
         self._time_base = 1 / Fraction(fps)
-        self._bgr, self._options = bgr, _options(soft, roi, grow, feather, corrections)
+        self._bgr, self._regions = bgr, regions
+        self._options = _options(soft, roi, grow, feather, corrections, _only(only, self._config))
         self._observer = Observer(self._config, threads=cores.share())
         self._measurer = Measurer(self._config, light=light)
         self._method: ConfiguredMethod | None = None
@@ -115,7 +131,7 @@ class Segmenter:
         frame = Frame(picture, self._count, self._count, 1, self._time_base)
         self._count += 1
         (observation,) = self._observer.push(picture)
-        return _result(frame, self._method.segment(observation, frame.number), self._measurer)
+        return _result(frame, self._method.segment(observation, frame), self._measurer, self._regions)
 
     def _check(self, image: object) -> None:
         name = f"frame {self._count}"
@@ -128,15 +144,19 @@ class Segmenter:
         check_size(name, image.shape[1], image.shape[0])
 
 
-def _results(frames: Generator[Segmented, None, None], measurer: Measurer) -> Generator[Result, None, None]:
+def _results(
+    frames: Generator[Segmented, None, None], measurer: Measurer, regions: bool
+) -> Generator[Result, None, None]:
     with closing(frames):
         for frame, (found,) in frames:
-            yield _result(frame, found, measurer)
+            yield _result(frame, found, measurer, regions)
 
 
-def _result(frame: Frame, found: Segmentation, measurer: Measurer) -> Result:
-    metrics = measurer.measure(frame, found)
-    return Result(frame.number, frame.seconds, found.mask, found.matte, metrics, frame.picture)
+def _result(frame: Frame, found: Segmentation, measurer: Measurer, regions: bool) -> Result:
+    """Regions are followed now, since a number depends on all the frames before, which are not kept."""
+    metrics, partition = measurer.measure(frame, found), found.partition() if regions else None
+    followed = partition and (mask_runs(found.mask), partition)
+    return Result(frame.number, frame.seconds, found.mask, found.matte, metrics, frame.picture, followed)
 
 
 def _config(config: Config | FileName | None, settings: dict[str, Any]) -> Config:
@@ -146,13 +166,26 @@ def _config(config: Config | FileName | None, settings: dict[str, Any]) -> Confi
 
 
 def _options(
-    soft: bool, roi: tuple[int, int, int, int] | None, grow: int, feather: int, corrections: FileName | None
+    soft: bool,
+    roi: tuple[int, int, int, int] | None,
+    grow: int,
+    feather: int,
+    corrections: FileName | None,
+    only: Only | None,
 ) -> MaskOptions:
     painted = () if corrections is None else find_corrections(Path(corrections))
-    return MaskOptions(soft or bool(feather), _region(roi), grow, feather, painted)
+    return MaskOptions(soft or bool(feather), _roi(roi), grow, feather, painted, only)
 
 
-def _region(roi: tuple[int, int, int, int] | None) -> Roi | None:
+def _only(choice: Choice | None, config: Config) -> Only | None:
+    if choice is None:
+        return None
+    check_kinds(config, "only")
+    many = isinstance(choice, Iterable) and not isinstance(choice, str)
+    return Only.parse(",".join(map(str, choice)) if many else str(choice))  # type: ignore[arg-type]
+
+
+def _roi(roi: tuple[int, int, int, int] | None) -> Roi | None:
     """A face detector's box is often an array."""
     return None if roi is None else Roi.parse(",".join(map(str, roi)))
 

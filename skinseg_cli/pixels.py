@@ -50,6 +50,13 @@ def summarise(picture: Picture, mask: np.ndarray) -> SkinSummary | None:
     return SkinSummary(pixels, (red / scale, green / scale, blue / scale), box)
 
 
+def sum_runs(picture: Picture, runs: np.ndarray, labels: int) -> np.ndarray:
+    """The sums of R, G and B for each label from 0. A run is its row, its first column, its end, and its label."""
+    sums = np.zeros((labels, 4), np.int64)
+    _sum_runs(*picture.planes, picture.chroma_shift, picture.encoding.to_rgb, runs, _spare_rows(picture), sums)
+    return sums[:, :3] / _SUM_SCALE
+
+
 def sample(picture: Picture, labels: np.ndarray, wanted: int, limit: int) -> np.ndarray:
     """The plane values, (count, 3) uint8, of about `limit` pixels, evenly spread where `labels` is `wanted`.
 
@@ -194,21 +201,58 @@ def _sum_under(
         right -= 1
 
     start = left & ~1
-    to_red, to_green, to_blue = _weights(matrix[0]), _weights(matrix[1]), _weights(matrix[2])
-    half = np.float32(0.5)
     for y in range(top, bottom):
-        marks, a, b, c = mask[y, start:right], first[y, start:right], spare[0], spare[1]
-        _widen(second[y >> shift, start >> shift :], shift, len(marks), b)
-        _widen(third[y >> shift, start >> shift :], shift, len(marks), c)
-        red = green = blue = pixels = np.uint32(0)  # a row of 16384 white pixels just fits
-        for x in range(len(marks)):
-            scale = np.float32(_SUM_SCALE) if marks[x] else np.float32(0)
-            red = np.uint32(red + np.uint32(np.int32(_channel(to_red, a[x], b[x], c[x]) * scale + half)))
-            green = np.uint32(green + np.uint32(np.int32(_channel(to_green, a[x], b[x], c[x]) * scale + half)))
-            blue = np.uint32(blue + np.uint32(np.int32(_channel(to_blue, a[x], b[x], c[x]) * scale + half)))
-            pixels = np.uint32(pixels + np.uint32(marks[x] != 0))
-        sums[0] += red
-        sums[1] += green
-        sums[2] += blue
-        sums[3] += pixels
+        _sum_row(
+            first[y], second[y >> shift], third[y >> shift], shift, matrix, start, mask[y, start:right], spare, sums
+        )
     return left, top, right - left, bottom - top
+
+
+@kernel
+def _sum_runs(
+    first: np.ndarray,
+    second: np.ndarray,
+    third: np.ndarray,
+    shift: int,
+    matrix: np.ndarray,
+    runs: np.ndarray,
+    spare: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    marks = spare[2]
+    marks[:] = 1
+    for index in range(len(runs)):
+        y, start, total = runs[index, 0], runs[index, 1] & ~1, sums[runs[index, 3]]
+        marks[0] = start == runs[index, 1]
+        own = marks[: runs[index, 2] - start]
+        _sum_row(first[y], second[y >> shift], third[y >> shift], shift, matrix, start, own, spare, total)
+
+
+@kernel
+def _sum_row(
+    first: np.ndarray,
+    second: np.ndarray,
+    third: np.ndarray,
+    shift: int,
+    matrix: np.ndarray,
+    start: int,
+    marks: np.ndarray,
+    spare: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add the R, G, B and count of the marked pixels in one row of each plane. The marks `start` at an even column."""
+    to_red, to_green, to_blue = _weights(matrix[0]), _weights(matrix[1]), _weights(matrix[2])
+    half, a, b, c = np.float32(0.5), first[start:], spare[0], spare[1]
+    _widen(second[start >> shift :], shift, len(marks), b)
+    _widen(third[start >> shift :], shift, len(marks), c)
+    red = green = blue = pixels = np.uint32(0)  # a row of 16384 white pixels just fits
+    for x in range(len(marks)):
+        scale = np.float32(_SUM_SCALE) if marks[x] else np.float32(0)
+        red = np.uint32(red + np.uint32(np.int32(_channel(to_red, a[x], b[x], c[x]) * scale + half)))
+        green = np.uint32(green + np.uint32(np.int32(_channel(to_green, a[x], b[x], c[x]) * scale + half)))
+        blue = np.uint32(blue + np.uint32(np.int32(_channel(to_blue, a[x], b[x], c[x]) * scale + half)))
+        pixels = np.uint32(pixels + np.uint32(marks[x] != 0))
+    sums[0] += red
+    sums[1] += green
+    sums[2] += blue
+    sums[3] += pixels

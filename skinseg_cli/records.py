@@ -120,6 +120,33 @@ class Roi(NamedTuple):
         return confined
 
 
+class Kind(StrEnum):
+    """What a region is, in the order of the guide's chances."""
+
+    FACE = "face"
+    HAND = "hand"
+    BODY = "body"
+
+
+class Only(NamedTuple):
+    """A choice of regions: those that have any of these kinds or numbers."""
+
+    kinds: tuple[Kind, ...]
+    numbers: tuple[int, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "Only":
+        words = set(text.lower().replace(",", " ").split())
+        kinds = {word for word in words if word in list(Kind)}
+        numbers = {word for word in words if word.isdecimal() and len(word) < 20 and int(word)}
+        if not words or words != kinds | numbers:
+            raise UsageError(f"'{text}' is not a list of face, hand, body or regions' numbers from 1, such as face,3")
+        return cls(tuple(map(Kind, sorted(kinds))), tuple(sorted(set(map(int, numbers)))))
+
+    def includes(self, number: int, kind: Kind) -> bool:
+        return kind in self.kinds or number in self.numbers
+
+
 Corrections = tuple[tuple[int, Path], ...]  # frames' numbers, each with the file in which it is painted
 MAX_GROW = MAX_FEATHER = 500  # pixels
 
@@ -133,6 +160,8 @@ class MaskOptions:
     grow: int = 0  # pixels; below zero it shrinks
     feather: int = 0  # pixels to either side of the matte's edge
     corrections: Corrections = ()
+    only: Only | None = None
+    regions: bool = False  # they are among the outputs, and so the overlay shows them
 
     def __post_init__(self) -> None:
         for name, lowest, highest in (("grow", -MAX_GROW, MAX_GROW), ("feather", 0, MAX_FEATHER)):
@@ -158,21 +187,21 @@ class Stage(StrEnum):
 PARAMETER_NAMES = ("t_h", "t_s", "t_v", "s_h", "s_s", "s_v", "theta", "phi")
 
 
-class Kind(StrEnum):
-    """What a region is, in the order of the guide's chances."""
-
-    FACE = "face"
-    HAND = "hand"
-    BODY = "body"
-
-
 class GuideMaps(NamedTuple):
     """The guide's answer for one frame, on coarse float32 grids that cover the picture."""
 
     skin: np.ndarray  # log odds, from -SURE to SURE
     # Made only when called, at half that resolution: the chances of face, hand and body, then x and y of the way to the
     # centre of the face or hand, in widths and heights of the picture. All five are multiplied by the chance of skin.
-    parts: Callable[[], np.ndarray]
+    parts: Callable[[], np.ndarray | None]  # None from a network without them
+
+
+class Partition(NamedTuple):
+    """Which region has each cell of a coarse grid that covers the picture."""
+
+    cells: np.ndarray  # int32: a place in `regions`, counted from 1, or 0 for none
+    strength: np.ndarray  # float32: how surely, which decides the pixels between two regions' cells
+    regions: list[tuple[int, Kind]]  # each one's number and kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,3 +216,5 @@ class Segmentation:
     key_age: int | None = None  # frames since the guide ran, under the guided method
     certainty: float | None = None  # 0 to 1: the F1 that the guide expected of its last answer
     maps: GuideMaps | None = None
+    # Regions are followed only as this is called: once on each frame, in order. None where there are no kinds.
+    partition: Callable[[], Partition | None] = lambda: None

@@ -29,7 +29,7 @@ def render(job: Job, tags: dict[Output, str], progress: Progress | None = None) 
         sinks = {}
         for output, path in job.outputs.items():
             stack.enter_context(naming_errors(path))
-            draft = Draft(drafts[output], tags[output], run.info, run.threads)
+            draft = Draft(drafts[output], tags[output], run.info, run.threads, job.options)
             sinks[path] = stack.enter_context(open_sink(output, draft))
         advance = stack.enter_context(progress(run.info.expected_frames) if progress else nullcontext(lambda _: None))
         outcome = _count(feed(sinks, tracking, Measurer(job.config)), advance)

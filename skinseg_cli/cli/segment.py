@@ -61,6 +61,7 @@ def _output_options(command: Command) -> Command:
     "--calibration", type=PATH, metavar="FILE.yaml", help="A person's skin, from calibrate, for cct_k and confidence."
 )
 @click.option("--roi", metavar="X,Y,W,H", help="Confine masks and metrics to a rectangle, in pixels.")
+@click.option("--only", metavar="KIND|N,...", help="Confine them to regions: face, hand, body, or by number.")
 @click.option("--start", metavar="POSITION", help="The first frame: a number from 0, or a time such as 4.5s or 1:30.")
 @click.option("--end", metavar="POSITION", help="The first frame to leave out.")
 @click.option("--fps", metavar="RATE", help="The rate of an image sequence or a raw stream.  [default: 25]")
@@ -109,8 +110,9 @@ def segment(inputs: tuple[Path, ...], config: Config, **options: Any) -> None:
 def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> Plan:
     from skinseg_cli.batch.job import Job
     from skinseg_cli.batch.plan import make_plan
+    from skinseg_cli.engine.settings import check_kinds
     from skinseg_cli.media.source import PIPE, Source, parse_position, parse_rate
-    from skinseg_cli.records import MaskOptions, Roi
+    from skinseg_cli.records import MaskOptions, Only, Roi
 
     def parsed(name: str, parse: Callable[[str], Any]) -> Any:
         try:
@@ -135,7 +137,11 @@ def _plan(inputs: tuple[Path, ...], config: Config, options: dict[str, Any]) -> 
         roi=parsed("roi", Roi.parse),
         grow=options["grow"],
         feather=options["feather"],
+        only=parsed("only", Only.parse),
+        regions=options["regions"] is not None,
     )
+    if mask_options.regions or mask_options.only:
+        check_kinds(config, "--regions" if mask_options.regions else "--only")
     template = Job(source, {}, config, mask_options, force=options["force"])
     outputs = {output: options[output.name] for output in OUTPUTS if options[output.name] is not None}
     return make_plan(

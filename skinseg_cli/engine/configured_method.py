@@ -1,6 +1,7 @@
 """A config's method, with the files it names loaded and the options on its masks applied."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from skinseg_cli.methods.corrections import Corrector
 from skinseg_cli.methods.grow import grown_and_feathered
 from skinseg_cli.methods.guided import expected_f1
 from skinseg_cli.methods.observer import Observation
-from skinseg_cli.records import SKIN, MaskOptions, Picture, Segmentation, Stage
+from skinseg_cli.records import SKIN, Frame, MaskOptions, Picture, Segmentation, Stage
+from skinseg_cli.regions.partition import Partitioner
+from skinseg_cli.regions.selection import Selector
 
 
 class ConfiguredMethod:
@@ -26,36 +29,49 @@ class ConfiguredMethod:
     def __init__(self, config: Config, width: int, height: int, options: MaskOptions) -> None:
         if roi := options.roi:
             roi.check(width, height)
-        self._roi, self._roi_poses = roi, PoseWindow(config)
+        self._roi, self._poses = roi, PoseWindow(config)
         prior = load_prior(Path(config.prior) if config.prior else None)
         self._method = make_method(config, prior, first_mask=_first_mask(config, width, height), soft=options.soft)
         first_correction = config.init_mask if config.method == "guided" else None
         self.corrections = CorrectionFiles(options.corrections, first_correction, width, height)
         self._corrector, self._options = Corrector(), options
+        self._partitioner, self._shots = Partitioner(), 0
+        self.selector = Selector(options.only) if options.only else None
 
-    def segment(self, observation: Observation, number: int) -> Segmentation:
-        """`number` is the frame's."""
+    def segment(self, observation: Observation, frame: Frame) -> Segmentation:
         found = self._method.segment(observation)
-        found = self._corrector.correct(observation.picture, found, self.corrections.take(number))
-        return grown_and_feathered(self._confined(observation.picture, found), self._options)
+        found = self._corrector.correct(frame.picture, found, self.corrections.take(frame.number))
+        found = self._with_regions(frame, self._confined(frame.picture, found))
+        if self._roi or self.selector:
+            found = replace(found, parameters=self._parameters(frame.picture, found))
+        return grown_and_feathered(found, self._options)
 
     def _confined(self, picture: Picture, found: Segmentation) -> Segmentation:
         if not self._roi:
             return found
         # Cropping the picture instead would rob the guide of the context by which it knows skin.
         matte = None if found.matte is None else self._roi.confine(found.matte)
-        confined = replace(found, mask=self._roi.confine(found.mask), matte=matte)
         certainty = found.maps and expected_f1(self._roi.on_grid(found.maps.skin, picture.width, picture.height))
-        return replace(confined, parameters=self._parameters(picture, confined), certainty=certainty)
+        return replace(found, mask=self._roi.confine(found.mask), matte=matte, certainty=certainty)
+
+    def _with_regions(self, frame: Frame, found: Segmentation) -> Segmentation:
+        """They come from the mask before it is grown or chosen from, so that neither changes their numbers."""
+        self._shots += found.cut
+        if not found.maps:
+            return found
+        partition = partial(self._partitioner.partition, found.mask, found.maps, frame.seconds, self._shots)
+        if self.selector and (whole := partition()):
+            return self.selector.select(found, whole)
+        return replace(found, partition=partition)
 
     def _parameters(self, picture: Picture, confined: Segmentation) -> np.ndarray | None:
         """Those of the skin that is left in the mask. The method's own describe the whole frame's."""
         if confined.stage is Stage.STATIC:
             return None
         if confined.cut or confined.stage is Stage.RESTART:
-            self._roi_poses.clear()
+            self._poses.clear()
         skin = sample_bins(picture, confined.mask, SKIN, SKIN_SAMPLES)
-        return self._roi_poses.add(skin) if len(skin) >= MIN_SKIN_SAMPLES else None
+        return self._poses.add(skin) if len(skin) >= MIN_SKIN_SAMPLES else None
 
 
 def _first_mask(config: Config, width: int, height: int) -> np.ndarray | None:

@@ -65,8 +65,10 @@ class Pipeline:
         """The frames, a few at a time, each with a segmentation for every config."""
         pairs = list(zip(self._trackers, self._observer_of, strict=True))
         for group in self.observing:
-            yield [(frame, [method.segment(seen[i], frame.number) for method, i in pairs]) for frame, seen in group]
+            yield [(frame, [method.segment(seen[i], frame) for method, i in pairs]) for frame, seen in group]
         self.notes += self._trackers[0].corrections.check_all_taken(self._source)
+        if selector := self._trackers[0].selector:
+            selector.check_all_seen(self._source.name)
 
     def stop(self) -> None:
         """Make `groups` end soon, in whichever thread it runs."""

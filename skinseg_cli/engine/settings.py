@@ -24,3 +24,11 @@ def checked_config(path: Path | None = None, **flags: Any) -> Config:
     for key, file in config.named_files().items():
         resolve_name(_READERS[key])(file)
     return config
+
+
+def check_kinds(config: Config, wanted: str) -> None:
+    """Refuse what is `wanted` of regions, unless the method can tell faces, hands and bodies apart."""
+    if config.method != "guided":
+        raise UsageError(f"{wanted}: the {config.method} method has no kinds of skin to give; use the guided method")
+    if not resolve_name(_READERS["network"])(config.network_file).has_parts:
+        raise UsageError(f"{wanted}: {config.network_file} has no output named parts, and so no kinds of skin to give")

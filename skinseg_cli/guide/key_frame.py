@@ -9,6 +9,8 @@ import numpy as np
 from skinseg_cli.guide import flow
 from skinseg_cli.guide.flow import Motion, Thumbnail
 from skinseg_cli.guide.look import Look
+from skinseg_cli.guide.network import PARTS_CHANNELS
+from skinseg_cli.guide.parts import add_moved_parts
 from skinseg_cli.records import SURE, GuideMaps
 
 _FAIR_MISMATCH = 3.0  # levels
@@ -53,11 +55,13 @@ def blend(*sides: Carried) -> GuideMaps:
     for side, share in zip(sides, shares, strict=True):
         flow.add_moved(side.key.skin, side.motion, share, skin)
 
-    def parts() -> np.ndarray:
-        first, *other = (flow.moved(side.key.look.parts, side.motion) for side in sides)
-        if not other:
-            return first
-        return first + cv2.resize(shares[1], first.shape[1::-1])[..., None] * (other[0] - first)
+    def parts() -> np.ndarray | None:
+        total = np.zeros((*skin[::2, ::2].shape, PARTS_CHANNELS), np.float32)
+        for side, share in zip(sides, shares, strict=True):
+            if side.key.look.parts is None:
+                return None
+            add_moved_parts(side.key.look.parts, side.motion, share, skin, total)
+        return total
 
     return GuideMaps(skin, parts)
 

@@ -49,17 +49,22 @@ class Look:
             self.skin[window.cells] += self._weights(window) * (fresh - self.skin[window.cells])
 
     @cached_property
-    def parts(self) -> np.ndarray:
+    def parts(self) -> np.ndarray | None:
         """As `GuideMaps.parts`."""
-        parts = np.zeros((*self.skin.shape, PARTS_CHANNELS), np.float32)
+        parts = np.zeros((self._grid.height // 2, self._grid.width // 2, PARTS_CHANNELS), np.float32)
         for number, (window, answer, seen) in enumerate(self._answers):
-            assert answer.parts is not None
+            if answer.parts is None:
+                return None
             kinds = np.exp(answer.parts[:3] - answer.parts[:3].max(0))
             scale = np.array([window.width / seen.width, window.height / seen.height]) / self._grid
             coarse = np.dstack([*kinds / kinds.sum(0), *answer.parts[3:] * scale.astype(np.float32)[:, None, None]])
-            weights = self._weights(window)[..., None] if number else 1
-            parts[window.cells] += weights * (cv2.resize(coarse, window[2:]) - parts[window.cells])
-        return cv2.resize(parts / (1 + np.exp(-self.skin))[..., None], None, fx=0.5, fy=0.5)
+            halved = Window(*(side // 2 for side in window))
+            fresh = cv2.resize(coarse, halved[2:])
+            if number:
+                weights = cv2.resize(self._weights(window), halved[2:])[..., None]
+                fresh = parts[halved.cells] + weights * (fresh - parts[halved.cells])
+            parts[halved.cells] = fresh
+        return parts / (1 + np.exp(-cv2.resize(self.skin, parts.shape[1::-1])))[..., None]
 
     def _ask(self, window: Window, picture: Picture, side: float) -> np.ndarray:
         size = fitted_size(picture, side, self._network.stride)

@@ -12,14 +12,14 @@ class Column(NamedTuple):
     """A field's format and its source. A value of None is an empty cell."""
 
     format: str  # as for the % operator
-    get: Callable[[Any], Any]  # from whatever the record is measured on
+    get: Callable[[Any], Any] = lambda value: value  # from whatever the record is measured on, for `measure`
     parts: tuple[str, ...] = ()  # the headings, for a tuple that takes a cell for each item
 
 
 @cache
 def columns(record_type: type) -> dict[str, Column]:
-    """By the field's name, in the fields' order."""
-    return {field.name: get_args(field.type)[1] for field in fields(record_type)}
+    """By the field's name, in the fields' order. A private field is no column."""
+    return {field.name: get_args(field.type)[1] for field in fields(record_type) if not field.name.startswith("_")}
 
 
 def measure(record_type: type[Record], source: object) -> Record:

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from skinseg_cli.config import Config
-from skinseg_cli.guide.network import load_network
 from skinseg_cli.measures.columns import Column, measure
-from skinseg_cli.measures.region_rows import RegionRow, region_rows
+from skinseg_cli.measures.region_rows import Region, measure_regions
 from skinseg_cli.pixels import SkinSummary, summarise
 from skinseg_cli.records import PARAMETER_NAMES, Frame, Segmentation, Stage
+from skinseg_cli.regions.runs import mask_runs
 
 if TYPE_CHECKING:
     from skinseg_cli.measures.light import LightMeter, LightReading
@@ -73,10 +73,6 @@ class Measurer:
         light = self._meter.read(frame.picture, found, skin) if self._meter else None
         return measure(Metrics, _Readings(frame, found, skin, light))
 
-    def regions(self, frame: Frame, found: Segmentation) -> list[RegionRow] | None:
-        has_kinds = found.maps and load_network(self._config.network_file).has_parts
-        return region_rows(frame.picture, found) if has_kinds else None
-
 
 class MeasuredFrame:
     """A frame as the sinks share it: each measure is taken when the first of them reads it, and not otherwise.
@@ -89,7 +85,7 @@ class MeasuredFrame:
     def __init__(self, frame: Frame, found: Segmentation, measurer: Measurer) -> None:
         self.frame, self.found, self._measurer = frame, found, measurer
         self._metrics: Metrics | None = None
-        self._regions: list[RegionRow] | None = None
+        self._regions: list[Region] | None = None
 
     @property
     def metrics(self) -> Metrics:
@@ -98,10 +94,10 @@ class MeasuredFrame:
         return self._metrics
 
     @property
-    def regions(self) -> list[RegionRow] | None:
+    def regions(self) -> list[Region] | None:
         """In order of their numbers. None where the method or its network has no kinds."""
-        if self._regions is None:
-            self._regions = self._measurer.regions(self.frame, self.found)
+        if self._regions is None and (partition := self.found.partition()):
+            self._regions = measure_regions(self.frame.picture, mask_runs(self.found.mask), partition)
         return self._regions
 
 

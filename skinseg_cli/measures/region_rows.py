@@ -1,39 +1,60 @@
 """What is measured on each region of a frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
-import cv2
 import numpy as np
 
 from skinseg_cli.measures.columns import Column
-from skinseg_cli.pixels import summarise
-from skinseg_cli.records import Kind, Picture, Segmentation
+from skinseg_cli.pixels import sum_runs
+from skinseg_cli.records import Kind, Partition, Picture
+from skinseg_cli.regions.partition import labelled_runs
+from skinseg_cli.regions.runs import Shape, outlines, painted
 
 
 @dataclass(frozen=True, slots=True)
 class RegionRow:
-    """One row of the regions file, after the frame's number and time. Places and areas are in the mask's pixels."""
+    """One row of the regions file, after the frame's number and time."""
 
-    region: Annotated[int, Column("%d", lambda of: of.number)]
-    kind: Annotated[Kind, Column("%s", lambda of: of.kind)]
-    area: Annotated[int, Column("%d", lambda of: of.area)]
-    x: Annotated[float, Column("%.2f", lambda of: of.x)]
-    y: Annotated[float, Column("%.2f", lambda of: of.y)]
-    bbox: Annotated[tuple[int, ...], Column("%d", lambda of: of.box, ("bbox_x", "bbox_y", "bbox_w", "bbox_h"))]
-    mean_rgb: Annotated[tuple[float, ...], Column("%.5f", lambda of: of.mean_rgb, ("mean_r", "mean_g", "mean_b"))]
+    region: Annotated[int, Column("%d")]  # its number
+    kind: Annotated[Kind, Column("%s")]
+    area: Annotated[int, Column("%d")]  # in pixels
+    x: Annotated[float, Column("%.2f")]  # the centroid; the centre of the top left pixel is 0, 0
+    y: Annotated[float, Column("%.2f")]
+    bbox: Annotated[tuple[int, ...], Column("%d", parts=("bbox_x", "bbox_y", "bbox_w", "bbox_h"))]
+    mean_rgb: Annotated[tuple[float, ...], Column("%.5f", parts=("mean_r", "mean_g", "mean_b"))]
 
 
-def region_rows(picture: Picture, found: Segmentation) -> list[RegionRow]:
-    """A row for each connected patch of skin, numbered within its frame."""
-    assert found.maps
-    chances = cv2.resize(found.maps.parts()[..., :3], found.mask.shape[::-1])
-    count, patches, _, centres = cv2.connectedComponentsWithStats(found.mask)
-    rows = []
-    for number in range(1, count):
-        inside = patches == number
-        skin = summarise(picture, inside.view(np.uint8))
-        assert skin
-        kind, (x, y) = list(Kind)[chances[inside].sum(0).argmax()], centres[number].tolist()
-        rows.append(RegionRow(number, kind, skin.pixels, x, y, skin.box, skin.mean_rgb))
-    return rows
+@dataclass(frozen=True, slots=True)
+class Region(RegionRow):
+    """A face, hand or body on one frame: its row, and its pixels."""
+
+    _label: int = field(repr=False, compare=False)
+    _runs: np.ndarray = field(repr=False, compare=False)  # the whole frame's
+    _shape: Shape = field(repr=False, compare=False)
+
+    @property
+    def mask(self) -> np.ndarray:
+        """Its pixels, as the frame's mask has them. Each reading makes a new array."""
+        return self.mask_in(0, 0, *self._shape[::-1])
+
+    def mask_in(self, x: int, y: int, width: int, height: int) -> np.ndarray:
+        """The mask's part in a rectangle that holds the whole region, such as its `bbox`."""
+        left, top, across, down = self.bbox
+        if not (x <= left and y <= top and left + across <= x + width and top + down <= y + height):
+            raise ValueError(f"{(x, y, width, height)} does not hold {self.bbox}")
+        return painted(self._runs[self._runs[:, 3] == self._label], (height, width), y, x)
+
+
+def measure_regions(picture: Picture, runs: np.ndarray, partition: Partition) -> list[Region]:
+    """The regions that have any of the mask's `runs`, in the order of their numbers."""
+    shape, labels = (picture.height, picture.width), len(partition.regions) + 1
+    runs = labelled_runs(partition, runs, shape)
+    shapes, colours = outlines(runs, labels).tolist(), sum_runs(picture, runs, labels).tolist()
+    regions = []
+    for label, (number, kind) in enumerate(partition.regions, 1):
+        area, x, y, left, top, right, bottom = shapes[label]
+        if area:
+            box, mean = (left, top, right - left, bottom - top), tuple(total / area for total in colours[label])
+            regions.append(Region(number, kind, area, x / area, y / area, box, mean, label, runs, shape))
+    return sorted(regions, key=lambda region: region.region)

@@ -19,6 +19,7 @@ class Output(NamedTuple):
 
 _LIGHT = ("calibration", "confidence_model")  # which only cct_k and confidence read
 _MATTE = ("soft", "feather")  # which leave the mask as it is
+_DRAWING = ("regions",)  # which changes only the overlay
 
 MASKS = Output(
     "masks",
@@ -26,7 +27,7 @@ MASKS = Output(
     flags=("-o", "--output"),
     metavar="OUT",
     help="The masks: .mp4, .mkv, .mov or name.%04d.png.",
-    ignores=_LIGHT,
+    ignores=(*_LIGHT, *_DRAWING),
 )
 METRICS = Output(
     "metrics",
@@ -35,7 +36,17 @@ METRICS = Output(
     metavar="FILE.csv",
     help="A row of measurements for each frame.",
     suffix=".csv",
-    ignores=_MATTE,
+    ignores=(*_MATTE, *_DRAWING),
+)
+REGIONS = Output(
+    "regions",
+    sink="regions:RegionsSink",
+    flags=("--regions",),
+    metavar="FILE.csv",
+    help="A row for each face, hand and body on each frame.",
+    infix=".regions",
+    suffix=".csv",
+    ignores=(*_MATTE, *_LIGHT, *_DRAWING),
 )
 OVERLAY = Output(
     "overlay",
@@ -47,4 +58,4 @@ OVERLAY = Output(
     ignores=(*_MATTE, *_LIGHT),
 )
 
-OUTPUTS = (MASKS, METRICS, OVERLAY)
+OUTPUTS = (MASKS, METRICS, REGIONS, OVERLAY)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from skinseg_cli.measures.frame_metrics import MeasuredFrame
 from skinseg_cli.media.info import VideoInfo
 from skinseg_cli.outputs.catalogue import Output
+from skinseg_cli.records import WHOLE_MASK, MaskOptions
 
 
 class Draft(NamedTuple):
@@ -18,6 +19,7 @@ class Draft(NamedTuple):
     tag: str  # for formats that can hold a comment
     info: VideoInfo
     threads: int
+    options: MaskOptions = WHOLE_MASK
 
 
 class Sink(ExitStack):

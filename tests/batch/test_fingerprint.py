@@ -15,7 +15,7 @@ from skinseg_cli.colour.prior import BUNDLED, load_prior, save_prior
 from skinseg_cli.config import Config
 from skinseg_cli.media.source import Source
 from skinseg_cli.outputs.catalogue import OUTPUTS
-from skinseg_cli.records import MaskOptions, Roi
+from skinseg_cli.records import MaskOptions, Only, Roi
 
 ALL = {output.name for output in OUTPUTS}
 OTHER_VALUES = {"a_fg": 0.1, "a_bg": 0.1, "locus": True, "quality": "fast", "key_interval": 3, "min_region": 0.4}
@@ -40,6 +40,8 @@ def differing(first, second):
         ({"options": MaskOptions(roi=Roi(0, 0, 9, 9))}, ALL),
         ({"options": MaskOptions(soft=True, feather=2)}, {"masks"}),
         ({"options": MaskOptions(grow=2)}, ALL),
+        ({"options": MaskOptions(only=Only.parse("face"))}, ALL),
+        ({"options": MaskOptions(regions=True)}, {"overlay"}),
         ({"calibration": __file__}, {"metrics"}),
         ({"source": Source(DEMO, start=0)}, set()),
         ({"init": "prior"}, set()),

@@ -1,0 +1,62 @@
+"""One frame's skin, split by made-up maps."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skinseg_cli.regions.pieces import find_pieces
+from tests.regions.scenes import Disc, Film, drawn, guide_parts
+
+TOUCHING = {
+    "cheek to cheek": [Disc("face", 150, radius=40), Disc("face", 215, radius=40)],
+    "clasped": [Disc("hand", 150), Disc("hand", 185)],
+    "a hand over a face": [Disc("face", 150, radius=50), Disc("hand", 155, radius=25)],
+    "a row of faces": [Disc("face", x, radius=25) for x in range(50, 350, 45)],
+    "a neck": [Disc("body", 150, 170), Disc("face", 150, radius=45)],
+}
+
+
+@pytest.mark.parametrize("guide", [{}, {"reach": 0.6, "noise": 1.5}])
+@pytest.mark.parametrize("discs", TOUCHING.values(), ids=TOUCHING)
+def test_parts_that_touch_come_apart(discs, guide):
+    regions, owners = Film().show(*discs, **guide), drawn(discs)
+    assert len(regions) == len(discs)
+    for number, disc in enumerate(discs, 1):
+        own = owners == number
+        region = max(regions, key=lambda region: region.mask[own].sum())
+        assert region.kind == disc.kind
+        assert np.count_nonzero((region.mask > 0) ^ own) < 0.12 * own.sum()
+
+
+@pytest.mark.parametrize("guide", [{"reach": 0}, {"reach": 0.2, "noise": 2}, {"noise": 6}])
+def test_a_close_up_stays_whole_however_badly_the_guide_points(guide):
+    assert len(Film().show(Disc("face", 200, radius=110), **guide)) == 1
+
+
+def test_a_face_that_something_cuts_in_two_is_one_piece():
+    parts = guide_parts([Disc("face", 200, radius=60)])
+    parts[:, 47:53] = 0
+    (piece,), _, _ = find_pieces(parts[..., 0].copy(), parts)
+    assert piece.place == pytest.approx(49.6 + 29.6j, abs=0.5)
+
+
+def test_skin_that_the_guide_never_saw_is_body_and_a_sliver_of_it_joins_its_neighbour():
+    parts = guide_parts([Disc("face", 100)])
+    cover = parts[..., 0].copy()
+    parts[30, 25] = 0
+    cover[10:20, 70:80] = 1
+    pieces, cells, _ = find_pieces(cover, parts)
+    assert [piece.kind for piece in pieces] == [2, 0]
+    assert cells[30, 25] == 2
+
+
+@given(st.integers(0, 999))
+def test_any_maps_give_every_cell_of_skin_one_piece(seed):
+    random = np.random.default_rng(seed)
+    parts = (random.random((12, 17, 5)) * (1, 1, 1, 9, -9) * (random.random((12, 17, 1)) < 0.9)).astype(np.float32)
+    cover = (random.random((12, 17)) - 0.3).clip(0).astype(np.float32)
+    pieces, cells, strength = find_pieces(cover, parts)
+    assert np.array_equal(cells > 0, cover > 0)
+    assert set(cells[cover > 0]) == set(range(1, len(pieces) + 1))
+    assert (strength > 0).all()

@@ -1,0 +1,84 @@
+"""Numbers over time, from made-up maps."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from skinseg_cli.regions.pieces import Piece
+from skinseg_cli.regions.tracker import Tracker
+from tests.regions.scenes import RATE, Disc, Film, from_the_left
+
+POINTING = pytest.mark.parametrize("reach", [1, 0], ids=["pointers", "no pointers"])
+
+
+def test_the_first_numbers_go_to_faces_then_hands_from_the_left():
+    regions = Film().show(Disc("hand", 40), Disc("face", 300), Disc("body", 120), Disc("face", 200))
+    assert from_the_left(regions) == [3, 4, 1, 2]
+
+
+@POINTING
+@pytest.mark.parametrize("kind", ["face", "hand"])
+@pytest.mark.parametrize("speed", [3, 9])
+def test_two_that_cross_keep_their_numbers(kind, speed, reach):
+    film = Film()
+    for gone in range(0, 300, speed):
+        regions = film.show(Disc(kind, 50 + gone), Disc(kind, 350 - gone, 126), reach=reach)
+        assert {region.region for region in regions} <= {1, 2}
+    assert from_the_left(regions) == [2, 1]
+
+
+@POINTING
+def test_hands_that_clasp_stay_apart_and_part_as_they_came(reach):
+    film, gaps = Film(), [*range(90, 20, -4), *[20] * 3 * RATE, *range(20, 90, 4)]
+    for gap in gaps:
+        assert from_the_left(film.show(Disc("hand", 200 - gap), Disc("hand", 200 + gap), reach=reach)) == [1, 2]
+
+
+def test_faces_stay_apart_while_the_guide_briefly_takes_them_for_one():
+    film, faces = Film(), (Disc("face", 150), Disc("face", 200))
+    film.hold(2 * RATE, *faces)
+    assert [region.x for region in film.hold(RATE // 2, *faces, reach=0)] == pytest.approx([149, 201], abs=4)
+
+
+def test_a_face_that_the_guide_briefly_took_for_two_is_whole_again():
+    film, halves = Film(), (Disc("face", 170, radius=40), Disc("face", 210))
+    film.hold(RATE, *halves, reach=0)
+    assert len(film.hold(RATE // 3, *halves)) == 2
+    assert [region.region for region in film.show(*halves, reach=0)] == [1]
+
+
+@pytest.mark.parametrize("kind", ["face", "hand", "body"])
+@pytest.mark.parametrize("speed", [0, 6])
+def test_a_region_may_hide_for_half_a_second(kind, speed):
+    film = Film()
+    for frame in range(45):
+        shown = [] if 15 <= frame < 31 else [Disc(kind, 50 + speed * frame)]
+        assert [region.region for region in film.show(*shown)] == [1] * len(shown)
+
+
+def test_a_number_is_not_used_again_after_a_long_absence_a_cut_or_a_leap():
+    film, face = Film(), Disc("face", 60)
+    assert film.hold(5, face)[0].region == 1
+    film.hold(3 * RATE)
+    assert film.hold(5, face)[0].region == 2
+    film.shot += 1
+    assert film.hold(5, face)[0].region == 3
+    assert film.show(Disc("face", 340))[0].region == 4
+
+
+def test_a_kind_outlasts_a_short_doubt_but_not_a_long_one():
+    film = Film()
+    film.hold(2 * RATE, Disc("face", 200))
+    assert [(region.region, region.kind) for region in film.hold(RATE // 2, Disc("hand", 200))] == [(1, "face")]
+    assert [(region.region, region.kind) for region in film.hold(2 * RATE, Disc("hand", 200))] == [(2, "hand")]
+
+
+def test_memory_stays_flat_in_a_crowd_that_never_ends():
+    tracker, random, cells, used = Tracker(), np.random.default_rng(0), np.zeros((1, 1), np.int32), []
+    tracemalloc.start()
+    for second in range(300):
+        tracker.update([Piece(0, 9.0, complex(*random.uniform(0, 1e4, 2))) for _ in range(20)], cells, second)
+        used.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert used[-1] - used[100] < 100_000  # the 4000 tracks between would take several times that
