@@ -55,7 +55,7 @@ key_change: null
 # ...as long as, on average, no more than this share of the frames are key frames.
 key_share: null
 # The most frames that are read before a frame is answered, 0 to 120. At 0 a file gives the
-# masks of a pipe or a Segmenter, which depend only on the frames so far.
+# masks and cuts of a pipe or a Segmenter, which depend only on the frames so far.
 lookahead: 24
 # Your own ONNX file (docs/model-card.md). null is the bundled guide.
 network: null

@@ -42,7 +42,7 @@ PRESETS = {
 _TRACKER_KEYS = {"init", "a_fg", "a_bg", "n", "rotation", "locus", "ellipse"}
 _NETWORK_KEYS = {"network", "guide_size"}
 _METHOD_KEYS = {
-    "guided": {*_TRACKER_KEYS, *Preset._fields, "network", "lookahead", "motion", "colour_weight"},
+    "guided": {*_TRACKER_KEYS, *Preset._fields, "network", "motion", "colour_weight"},
     "paper": {*_TRACKER_KEYS, *_NETWORK_KEYS, "prediction", "safeguards"},
     "static": set(),
 }

@@ -177,7 +177,7 @@ class Stage(StrEnum):
 
     STATIC = "static"
     START = "start"  # the first frame
-    RESTART = "restart"  # after a cut, or after skin was lost or flooded the frame
+    RESTART = "restart"  # after a jump in the picture, or after skin was lost or flooded the frame
     SEARCHING = "searching"  # there is no skin to track yet
     LEARNING = "learning"
     TRACKING = "tracking"

@@ -38,7 +38,7 @@ class Guided:
         picture, hint, first = observation.picture, observation.hint, not self._started
         assert hint is not None
         self._started = True
-        if observation.cut:
+        if observation.jump:
             self._tracker.forget()
             self._colour[:] = 0
         if hint.key_age == 0:
@@ -49,7 +49,7 @@ class Guided:
         evidence = sharpen(picture, coarse, self._colour, self._doubt)
         mask = self._finisher.mask(evidence)
 
-        stage = Stage.START if first else Stage.RESTART if observation.cut else self._tracker.stage
+        stage = Stage.START if first else Stage.RESTART if observation.jump else self._tracker.stage
         matte = self._finisher.matte(mask, evidence)
         parameters = self._tracker.parameters
         return Segmentation(mask, stage, observation.cut, parameters, matte, hint.key_age, self._certainty, hint.maps)

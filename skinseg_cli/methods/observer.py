@@ -10,16 +10,19 @@ from skinseg_cli.colour.histogram import EVIDENCE_ZERO, STEPS_PER_NAT
 from skinseg_cli.config import Config
 from skinseg_cli.guide.cuts import CutFinder
 from skinseg_cli.guide.follower import Follower, Hint
+from skinseg_cli.guide.jumps import JumpFinder
 from skinseg_cli.guide.look import Look
 from skinseg_cli.guide.network import load_network
 from skinseg_cli.guide.resize import fitted_size
+from skinseg_cli.guide.sketch import Sketch
 from skinseg_cli.records import Picture
 
 
 @dataclass(slots=True)
 class Observation:
     picture: Picture
-    cut: bool  # true of the first frame too
+    jump: bool  # so unlike the last frame that what was learned must be forgotten; true of the first frame too
+    cut: bool  # the first frame of a shot
     config: Config
     hint: Hint | None = None  # under the guided method
     _guide_evidence: np.ndarray | None = None
@@ -40,23 +43,30 @@ class Observer:
 
     def __init__(self, config: Config, threads: int = 1) -> None:
         self._config, self._threads = config, threads
-        self._cuts = CutFinder()
+        self._jump_finder, self._cut_finder = JumpFinder(), CutFinder(config.lookahead)
         self._follower: Follower | None = None
-        self._waiting: deque[Observation] = deque()
+        # The cut finder and the follower see ahead side by side, and each answers in its own time.
+        self._waiting: deque[tuple[Picture, bool]] = deque()
+        self._cuts: deque[bool] = deque()
+        self._hints: deque[Hint | None] = deque()
 
     def push(self, picture: Picture) -> list[Observation]:
-        observation = Observation(picture, self._cuts.is_cut(picture), self._config)
-        if self._config.method != "guided":
-            return [observation]
-        self._follower = self._follower or Follower(self._config, picture, self._threads)
-        self._waiting.append(observation)
-        return self._answer(self._follower.push(picture, afresh=observation.cut))
+        sketch = Sketch(picture)
+        jump = self._jump_finder.is_jump(sketch)
+        self._waiting.append((picture, jump))
+        self._cuts.extend(self._cut_finder.push(sketch))
+        if self._config.method == "guided":
+            self._follower = self._follower or Follower(self._config, picture, self._threads)
+        self._hints.extend(self._follower.push(picture, afresh=jump) if self._follower else [None])
+        return self._ready()
 
     def flush(self) -> list[Observation]:
-        return self._answer(self._follower.flush()) if self._follower else []
+        self._cuts.extend(self._cut_finder.flush())
+        self._hints.extend(self._follower.flush() if self._follower else [])
+        return self._ready()
 
-    def _answer(self, hints: list[Hint]) -> list[Observation]:
-        answered = [self._waiting.popleft() for _ in hints]
-        for observation, hint in zip(answered, hints, strict=True):
-            observation.hint = hint
-        return answered
+    def _ready(self) -> list[Observation]:
+        return [
+            Observation(*self._waiting.popleft(), self._cuts.popleft(), self._config, self._hints.popleft())
+            for _ in range(min(len(self._cuts), len(self._hints)))
+        ]

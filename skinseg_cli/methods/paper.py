@@ -49,7 +49,7 @@ class Paper:
             mask = self._finisher.mask(evidence)
         self._tracker.forget()
         found = self._learn_first(observation.picture, mask, evidence)
-        stage = Stage.START if first else Stage.RESTART if found or observation.cut else Stage.SEARCHING
+        stage = Stage.START if first else Stage.RESTART if found or observation.jump else Stage.SEARCHING
         return self._result(observation, stage, mask, evidence)
 
     def _learn_first(self, picture: Picture, mask: np.ndarray, evidence: np.ndarray) -> bool:

@@ -18,7 +18,7 @@ from skinseg_cli.records import Picture, Segmentation, Stage
 THRESHOLD_FACTOR, THRESHOLD_FACTOR_FROM_PRIOR = 1.5, 2.5
 FLOOD, FLOOD_SLACK = 2.0, 0.01  # times the share of the frame marked at the start, plus this share
 FADED = 0.5  # of the skin that the learning area held at the start
-GUIDE_INTERVAL = 8  # the fewest frames between the guide's runs, cuts aside
+GUIDE_INTERVAL = 8  # the fewest frames between the guide's runs, jumps aside
 
 
 class SafeguardedPaper(Paper):
@@ -30,7 +30,7 @@ class SafeguardedPaper(Paper):
         self._marked_at_start = self._skin_at_start = 0
 
     def segment(self, observation: Observation) -> Segmentation:
-        if observation.cut or self._first:
+        if observation.jump or self._first:
             return self._start(observation)
         self._age += 1
         picture, stage = observation.picture, self._tracker.stage

@@ -47,7 +47,7 @@ def test_it_needs_neither_brightness_nor_true_colour(face, change):
 
 def test_no_mask_survives_a_cut(face):
     results = run([face] * 3 + [face[::-1, ::-1]] * 2 + [np.zeros_like(face)])
-    assert [result.metrics.cut for result in results] == [True, False, False, True, False, True]
+    assert [result.metrics.cut for result in results] == [True, False, False, True, False, False]
     assert np.array_equal(results[3].mask, run([face[::-1, ::-1]])[0].mask)
     assert not results[5].mask.any()
 

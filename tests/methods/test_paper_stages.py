@@ -43,7 +43,12 @@ def run(frames, *, cuts=(), guide=None, first_mask=None, soft=False, **settings)
     method = make_method(config, load_prior(), first_mask=first_mask, soft=soft)
     return [
         method.segment(
-            SimpleNamespace(picture=Picture.from_rgb(rgb), cut=n in (0, *cuts), guide_evidence=lambda n=n: guide(n))
+            SimpleNamespace(
+                picture=Picture.from_rgb(rgb),
+                jump=n in (0, *cuts),
+                cut=n in (0, *cuts),
+                guide_evidence=lambda n=n: guide(n),
+            )
         )
         for n, rgb in enumerate(frames)
     ]
