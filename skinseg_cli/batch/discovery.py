@@ -23,7 +23,7 @@ _VIDEOS = """
     .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .obu .ogm .ogv .qt .rm .rmvb .tod .ts .vob .vro
     .webm .wmv .wtv .y4m
 """
-_COMPANIONS = ".ass .csv .idx .nfo .smi .srt .ssa .sub .sup .ttml .vtt"  # passed over without a note
+_COMPANIONS = ".ass .csv .html .idx .nfo .smi .srt .ssa .sub .sup .ttml .vtt"  # passed over without a note
 _VIDEO_SUFFIXES, _COMPANION_SUFFIXES = set(_VIDEOS.split()), set(_COMPANIONS.split())
 _SYSTEM_FOLDERS = {"$RECYCLE.BIN", "@eaDir", "System Volume Information", "__MACOSX", "lost+found"}
 _DISC_FILE = re.compile(r"(VIDEO_TS|VTS_\d\d_\d)\.(IFO|BUP|VOB)", re.IGNORECASE)

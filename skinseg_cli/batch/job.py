@@ -35,12 +35,22 @@ class Status(StrEnum):
 
 
 @dataclass(slots=True)
-class Outcome:
-    """Of a job that did not fail. The counts are None where no frame was read."""
+class Totals:
+    """Over a video's frames. Each is None where it was neither measured nor could be read back."""
 
-    status: Status
     frames: int | None = None
     frames_without_skin: int | None = None
+    shots: int | None = None
+    confidence: float | None = None  # the mean
+    lowest_confidence: float | None = None
+
+
+@dataclass(slots=True)
+class Outcome:
+    """Of a job that did not fail."""
+
+    status: Status
+    totals: Totals = field(default_factory=Totals)
     key_count: int = 0
     first_keys: list[int] = field(default_factory=list)
     cpu_seconds: dict[str, float] = field(default_factory=dict)

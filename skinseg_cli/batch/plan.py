@@ -9,13 +9,14 @@ from skinseg_cli.batch.discovery import SEQUENCE_HINT, Discovery
 from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.listing import output_files, source_files
 from skinseg_cli.batch.names import input_name, name_in_folder, numbered_as_source
+from skinseg_cli.batch.report import check_page, report_places
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.files import check_outputs
 from skinseg_cli.media.read.dvd.files import is_disc
 from skinseg_cli.media.read.dvd.titles import list_titles
 from skinseg_cli.media.read.maker_tag import OUTPUT_SUFFIXES
 from skinseg_cli.media.source import PIPE, Source, is_picture
-from skinseg_cli.outputs.catalogue import MASKS, OUTPUTS, Output
+from skinseg_cli.outputs.catalogue import MASKS, OUTPUTS, REPORT, Output
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Plan:
     failures: list[tuple[Path, SkinsegError]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     names: list[Path] = field(default_factory=list)  # of each job's video, as its outputs in a folder are named
+    report: Path | None = None  # a batch's page, which is gathered once its jobs are done
 
 
 def make_plan(
@@ -48,10 +50,14 @@ def make_plan(
     many = len(inputs) > 1 or all_titles or (inputs[0].is_dir() and not is_disc(inputs[0]))
     if PIPE in inputs and (many or folders):
         raise UsageError("standard input has no name to give its outputs: pass it alone, with files as its outputs")
+    is_batch, report = many or len(folders) == len(outputs), None
+    if is_batch and REPORT in paths:
+        report, paths[REPORT] = report_places(paths[REPORT], is_folder=REPORT in folders)
+        folders.add(REPORT)
     for output, path in paths.items():
         if many or output in folders:
             _check_folder(inputs[0], output, path, named_as_folder=output in folders)
-    if many or len(folders) == len(outputs):
+    if is_batch:
         plan = _batch(inputs, paths, replace(template, resumable=True), mask_format)
     else:
         plan = Plan([_single(inputs[0], paths, folders, template, mask_format)], names=[input_name(inputs[0])])
@@ -59,11 +65,12 @@ def make_plan(
     if corrections:
         plan.jobs, notes = assign_corrections(corrections, plan.jobs, plan.names)
         plan.notes += notes
-    check_outputs(
-        (file for job in plan.jobs for path in job.outputs.values() for file in output_files(path)),
-        force=template.force or plan.is_batch,
-        inputs=[*template.config.named_files().values(), *(file for job in plan.jobs for file in _inputs(job))],
-    )
+    read = [*template.config.named_files().values(), *(file for job in plan.jobs for file in _inputs(job))]
+    written = (file for job in plan.jobs for path in job.outputs.values() for file in output_files(path))
+    check_outputs(written, force=template.force or plan.is_batch, inputs=read)
+    if report:
+        check_page(report, force=template.force, inputs=read)
+        plan.report = report
     return plan
 
 

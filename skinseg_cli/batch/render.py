@@ -1,11 +1,13 @@
 """One video into its outputs. Decoding, the guide and tracking each have a thread; the caller's thread writes."""
 
 import time
+from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
+from statistics import fmean
 
-from skinseg_cli.batch.job import Job, Outcome, Progress, Status
+from skinseg_cli.batch.job import Job, Outcome, Progress, Status, Totals
 from skinseg_cli.batch.publish import published
 from skinseg_cli.engine.pipeline import Pipeline, Segmented
 from skinseg_cli.engine.prefetch import Prefetcher
@@ -17,7 +19,8 @@ from skinseg_cli.outputs.sink import Draft, Sink, open_sink
 _KEYS_LISTED = 200
 
 
-def render(job: Job, tags: dict[Output, str], progress: Progress | None = None) -> Outcome:
+def render(job: Job, tags: dict[Output, str], progress: Progress | None = None, *, count: bool = False) -> Outcome:
+    """`count` has the confidence measured for the totals, even if no output needs it."""
     began, began_here = time.process_time(), time.thread_time()
     with (
         Pipeline(job.source, [job.config], options=job.options) as run,
@@ -29,10 +32,10 @@ def render(job: Job, tags: dict[Output, str], progress: Progress | None = None) 
         sinks = {}
         for output, path in job.outputs.items():
             stack.enter_context(naming_errors(path))
-            draft = Draft(drafts[output], tags[output], run.info, run.threads, job.options)
+            draft = Draft(drafts[output], tags[output], run.info, run.threads, job.options, str(job))
             sinks[path] = stack.enter_context(open_sink(output, draft))
         advance = stack.enter_context(progress(run.info.expected_frames) if progress else nullcontext(lambda _: None))
-        outcome = _count(feed(sinks, tracking, Measurer(job.config)), advance)
+        outcome = _count(feed(sinks, tracking, Measurer(job.config)), advance, with_confidence=count)
     stages = {
         "decode": run.decoding.cpu_seconds,
         "guide": run.observing.cpu_seconds,
@@ -67,16 +70,24 @@ def feed(
             sink.close()
 
 
-def _count(groups: Iterable[list[MeasuredFrame]], advance: Callable[[int], object]) -> Outcome:
-    frames = without_skin = key_count = 0
-    first_keys = []
+def _count(
+    groups: Iterable[list[MeasuredFrame]], advance: Callable[[int], object], *, with_confidence: bool
+) -> Outcome:
+    frames = without_skin = shots = key_count = 0
+    first_keys, confidences = [], array("f")
     for group in groups:
         for measured in group:
             without_skin += not measured.found.mask.max()
+            shots += measured.found.cut
+            if with_confidence:
+                confidences.append(measured.metrics.confidence or 0.0)
             if measured.found.key_age == 0:
                 key_count += 1
                 if key_count <= _KEYS_LISTED:
                     first_keys.append(measured.frame.number)
         frames += len(group)
         advance(len(group))
-    return Outcome(Status.WRITTEN, frames, without_skin, key_count, first_keys)
+    totals = Totals(frames, without_skin, shots)
+    if confidences:
+        totals.confidence, totals.lowest_confidence = fmean(confidences), min(confidences)
+    return Outcome(Status.WRITTEN, totals, key_count, first_keys)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from skinseg_cli.batch.fingerprint import PLAIN_TAG, fingerprints
-from skinseg_cli.batch.job import Job, Outcome, Progress, Status
+from skinseg_cli.batch.job import Job, Outcome, Progress, Status, Totals
 from skinseg_cli.batch.listing import output_files, source_files
 from skinseg_cli.batch.receipts import is_finished, is_incomplete
 from skinseg_cli.batch.recount import recount
@@ -14,7 +14,7 @@ from skinseg_cli.staging import clear_abandoned
 
 
 def complete(job: Job, *, dry_run: bool = False, count: bool = False, progress: Progress | None = None) -> Outcome:
-    """Write the outputs that are not yet finished. If all are, `count` has their frames counted."""
+    """Write the outputs that are not yet finished. `count` asks for all the totals, even if none is left."""
     tags, left = dict.fromkeys(job.outputs, PLAIN_TAG), job
     begun = any(map(output_files, job.outputs.values()))
     if job.resumable and (begun or not dry_run):  # a fingerprint costs a reading of the whole source
@@ -28,11 +28,11 @@ def complete(job: Job, *, dry_run: bool = False, count: bool = False, progress: 
     for path in job.outputs.values():
         clear_abandoned(path)
     if not left.outputs:
-        return recount(job) if count else Outcome(Status.SKIPPED)
+        return Outcome(Status.SKIPPED, recount(job) if count else Totals())
     # Imported late, so that neither a batch's own process nor a finished job loads Numba and the methods.
     from skinseg_cli.batch.render import render
 
-    return render(left, tags, progress)
+    return render(left, tags, progress, count=count)
 
 
 def _unfinished(job: Job, tags: dict[Output, str]) -> Job:

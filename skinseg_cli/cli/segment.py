@@ -12,7 +12,7 @@ import click
 
 from skinseg_cli import signals
 from skinseg_cli.cli.options import PATH, Command, config_options, progress_bar, quiet_option, worker_options
-from skinseg_cli.errors import UsageError
+from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.media.colour.codes import TRANSFERS
 from skinseg_cli.outputs.catalogue import OUTPUTS
 
@@ -83,9 +83,10 @@ def segment(inputs: tuple[Path, ...], config: Config, **options: Any) -> None:
 
     IN is a video, a DVD (VIDEO_TS or ISO), a picture, an image sequence such as plate.%04d.png, or - for a pipe.
 
-    Folders, several inputs or a folder as the output make a batch. Then -o, --metrics and --overlay name folders,
+    Folders, several inputs or a folder as the output make a batch. Then each output but --report names a folder,
     and a second run does only what is left.
     """
+    from skinseg_cli.batch.report import gather_report
     from skinseg_cli.batch.resume import complete
     from skinseg_cli.batch.workers import run_jobs
     from skinseg_cli.cli.summary import Summary
@@ -104,6 +105,11 @@ def segment(inputs: tuple[Path, ...], config: Config, **options: Any) -> None:
                 signals.defer()  # nothing is left to interrupt
             summary.add(job, outcome)
             advance(1)
+    try:
+        if plan.report and not dry_run:
+            gather_report(plan.report, summary.outcomes, plan.failures, force=options["force"])
+    except SkinsegError as error:
+        summary.finish(error)
     summary.finish()
 
 

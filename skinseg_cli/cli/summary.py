@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from skinseg_cli.batch.job import Job, Outcome, Status
+from skinseg_cli.batch.job import Job, Outcome, Status, Totals
 from skinseg_cli.batch.plan import Plan
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.outputs.catalogue import Output
@@ -29,15 +29,22 @@ class Summary:
             if self._verbose and outcome.status is Status.WRITTEN:
                 _print_note(_timing(job, outcome))
 
-    def finish(self) -> None:
-        """Print the results in the order of the plan, and raise if anything failed."""
-        outcomes = [(job, self._outcomes[id(job)]) for job in self._plan.jobs]
+    @property
+    def outcomes(self) -> list[tuple[Job, Outcome | SkinsegError]]:
+        """In the order of the plan."""
+        return [(job, self._outcomes[id(job)]) for job in self._plan.jobs]
+
+    def finish(self, *later_errors: SkinsegError) -> None:
+        """Print the results, and raise if any video failed, or anything after them."""
+        outcomes = self.outcomes
         errors = [error for _, error in [*self._plan.failures, *outcomes] if isinstance(error, SkinsegError)]
+        errors += later_errors
         counts = Counter(outcome.status.value for _, outcome in outcomes if isinstance(outcome, Outcome))
         if self._as_json:
             videos = [_entry(str(path), None, {}, error) for path, error in self._plan.failures]
             videos += [_entry(str(job.source.path), job.source.title, job.outputs, end) for job, end in outcomes]
-            click.echo(json.dumps({"format": _FORMAT, "videos": videos}, indent=2))
+            report = self._plan.report and str(self._plan.report)
+            click.echo(json.dumps({"format": _FORMAT, "videos": videos, "report": report}, indent=2))
         elif self._dry_run:
             for job, outcome in outcomes:
                 status = outcome.status if isinstance(outcome, Outcome) else "failed"
@@ -65,7 +72,8 @@ def _entry(
     path: str, title: int | None, outputs: dict[Output, Path], outcome: Outcome | SkinsegError
 ) -> dict[str, Any]:
     done = outcome if isinstance(outcome, Outcome) else None
-    frames, without_skin = (done.frames, done.frames_without_skin) if done else (None, None)
+    totals = done.totals if done else Totals()
+    frames, without_skin = totals.frames, totals.frames_without_skin
     return {
         "input": path,
         "title": title,
@@ -74,14 +82,17 @@ def _entry(
         "error": None if done else str(outcome),
         "frames": frames,
         "no_skin_share": without_skin / frames if frames and without_skin is not None else None,
+        "shots": totals.shots,
+        "confidence": totals.confidence and round(totals.confidence, 4),
+        "lowest_confidence": totals.lowest_confidence and round(totals.lowest_confidence, 4),
         "notes": done.notes if done else [],
     }
 
 
 def _timing(job: Job, outcome: Outcome) -> str:
-    lines = [f"{job}: {outcome.frames} frames; CPU time by stage"]
+    lines = [f"{job}: {outcome.totals.frames} frames; CPU time by stage"]
     for stage, seconds in outcome.cpu_seconds.items():
-        lines.append(f"  {stage:16}{seconds:8.2f} s{1000 * seconds / (outcome.frames or 1):9.3f} ms a frame")
+        lines.append(f"  {stage:16}{seconds:8.2f} s{1000 * seconds / (outcome.totals.frames or 1):9.3f} ms a frame")
     lines[-1] += "  (the codecs' and onnxruntime's own, in no stage above)"
     if outcome.key_count:
         more = " ..." if outcome.key_count > len(outcome.first_keys) else ""

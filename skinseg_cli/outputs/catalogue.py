@@ -58,4 +58,25 @@ OVERLAY = Output(
     ignores=(*_MATTE, *_LIGHT),
 )
 
-OUTPUTS = (MASKS, METRICS, REGIONS, OVERLAY)
+SHOTS = Output(
+    "shots",
+    sink="shots:ShotTableSink",
+    flags=("--shots",),
+    metavar="FILE.csv",
+    help="A row for each shot.",
+    infix=".shots",
+    suffix=".csv",
+    ignores=(*_MATTE, *_DRAWING),
+)
+REPORT = Output(
+    "report",
+    sink="report:ReportSink",
+    flags=("--report",),
+    metavar="FILE.html",
+    help="A page of every shot, the doubtful first; one for a whole batch.",
+    infix=".report",
+    suffix=".html",
+    ignores=(*_MATTE, *_DRAWING),
+)
+
+OUTPUTS = (MASKS, METRICS, REGIONS, SHOTS, OVERLAY, REPORT)

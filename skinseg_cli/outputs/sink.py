@@ -20,6 +20,7 @@ class Draft(NamedTuple):
     info: VideoInfo
     threads: int
     options: MaskOptions = WHOLE_MASK
+    name: str = ""  # of the video, as in messages
 
 
 class Sink(ExitStack):

@@ -42,7 +42,7 @@ def differing(first, second):
         ({"options": MaskOptions(grow=2)}, ALL),
         ({"options": MaskOptions(only=Only.parse("face"))}, ALL),
         ({"options": MaskOptions(regions=True)}, {"overlay"}),
-        ({"calibration": __file__}, {"metrics"}),
+        ({"calibration": __file__}, {"metrics", "shots", "report"}),
         ({"source": Source(DEMO, start=0)}, set()),
         ({"init": "prior"}, set()),
         ({"K": load_prior().K, "locus": Config().uses_locus, **Config().preset._asdict()}, set()),

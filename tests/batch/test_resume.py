@@ -100,7 +100,10 @@ def test_a_sequence_killed_among_its_renames_is_completed(shelf, out):
 def test_a_skipped_video_can_still_be_summarised(shelf, out, kind):
     outcomes(shelf, **{kind: out})
     reports = [complete(job, count=True) for job in plan(shelf, **{kind: out}).jobs]
-    assert [(r.status, r.frames, r.frames_without_skin) for r in reports] == [("skipped", 4, 0), ("skipped", 4, 1)]
+    assert [(r.status, r.totals.frames, r.totals.frames_without_skin) for r in reports] == [
+        ("skipped", 4, 0),
+        ("skipped", 4, 1),
+    ]
 
 
 def test_a_single_output_needs_force_even_if_it_appears_during_the_run(shelf, out):
