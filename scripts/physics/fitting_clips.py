@@ -2,11 +2,13 @@
 
 python -m scripts.physics.fitting_clips WORK CLIPS
 
-WORK is the folder that scripts.guide.gather filled.
+WORK is the folder that scripts.guide.label filled. The labels are the teacher's, as the published masks have no video
+frames, groups or small people.
 """
 
 import argparse
 from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
 
 import av
@@ -14,26 +16,24 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from scripts.guide.augment import GAMMA, TO_LINEAR, log_uniform, random_lamp
-from scripts.guide.sources import SKIN, Picture, gathered
+from scripts.guide.augment import GAMMA, LUMA, log_uniform, random_lamp
+from scripts.guide.sources import SKIN, Picture, gathered, read_image
 
-SIDE, FRAMES, LABEL_EVERY = 384, 36, 5
-TAKES = 2  # of each picture with skin
-SKINLESS_ONE_IN = 4
+SIZE, FRAMES, LABEL_EVERY = (384, 256), 17, 4
+CLIPS = 500
 
 
 def write_fitting_clips(work: Path, folder: Path) -> None:
     """Fill `folder/clips` and `folder/labels`."""
     held_out = [picture for picture in gathered(work) if picture.entry.held_out]
-    pictures = [picture for picture in held_out if picture.has_mask] * TAKES
-    pictures += [picture for picture in held_out if picture.entry.no_skin][::SKINLESS_ONE_IN]
+    pictures = islice(cycle(picture for picture in held_out if picture.file("labels", ".png").exists()), CLIPS)
     (folder / "clips").mkdir(parents=True)
     for seed, picture in enumerate(pictures):
         name = f"{picture.entry.name}-{seed}"
         (folder / "labels" / name).mkdir(parents=True)
         with av.open(folder / "clips" / f"{name}.mp4", "w") as container:
-            options = {"crf": "21", "preset": "veryfast", "threads": "1"}
-            stream = container.add_stream("libx264", 30, options, width=SIDE, height=SIDE)
+            options = {"crf": "23", "preset": "ultrafast", "threads": "1"}
+            stream = container.add_stream("libx264", 30, options, width=SIZE[0], height=SIZE[1])
             for number, (rgb, label) in enumerate(_take(picture, np.random.default_rng(seed))):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
                 if number % LABEL_EVERY == 0:
@@ -43,28 +43,35 @@ def write_fitting_clips(work: Path, folder: Path) -> None:
 
 def _take(picture: Picture, rng: Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Frames and their labels. The view, the exposure and the lamps each drift from one random state to another."""
-    linear = cv2.LUT(picture.rgb(), TO_LINEAR)
-    mask = picture.published_mask(linear.shape)
-    size = np.array(mask.shape[::-1])
-    reach = size.min() * log_uniform(rng, 0.3, 1.0)
-    skin = np.argwhere(mask == SKIN)[:, ::-1]
-    centre = np.clip(rng.choice(skin) if len(skin) else size / 2, reach / 2, size - reach / 2)
-    grid = centre + reach * np.dstack(np.meshgrid(*[np.linspace(-0.5, 0.5, SIDE)] * 2))
-    drifts = reach * (rng.normal(0, 0.06, (2, 1, 1, 2)) + rng.normal(0, 0.02, (2, 3, 3, 2)))
-    first, last = (
-        np.float32(grid + cv2.resize(drift, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)) for drift in drifts
-    )
+    rgb = picture.rgb()
+    mask = cv2.compare(read_image(picture.file("labels", ".png"), cv2.IMREAD_COLOR)[..., 0], SKIN / 2, cv2.CMP_GT)
+    first, last = _views(mask, rng)
+    first_lamps = np.ones((2, 2, 3)) * (log_uniform(rng, 0.01, 0.3) if rng.random() < 0.15 else 1)
     last_lamps = np.tile(random_lamp(rng), (2, 2, 1))
     if rng.random() < 0.3:
         last_lamps[rng.integers(2), rng.integers(2)] = random_lamp(rng)
-    last_lamps *= log_uniform(rng, 0.03, 0.5) if rng.random() < 0.3 else 0.8
+    last_lamps *= log_uniform(rng, 0.03, 0.5) if rng.random() < 0.2 else 0.8
+    if rng.random() < 0.1:  # black and white
+        rgb, last_lamps = cv2.transform(rgb, np.tile(LUMA, (3, 1))), np.ones((2, 2, 3))
 
     for progress in np.linspace(0, 1, FRAMES).tolist():
-        where = cv2.addWeighted(np.asarray(first), 1 - progress, np.asarray(last), progress, 0)
-        lit = cv2.remap(linear, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-        lit *= cv2.resize(last_lamps**progress, (SIDE, SIDE))
+        where = cv2.addWeighted(first, 1 - progress, last, progress, 0)
+        view = cv2.remap(rgb, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        gains = cv2.resize(np.float32((first_lamps * last_lamps**progress) ** (1 / GAMMA)), SIZE)
         label = cv2.remap(mask, where, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
-        yield cv2.convertScaleAbs(cv2.pow(lit, 1 / GAMMA), alpha=255), label
+        yield cv2.multiply(view, gains, dtype=cv2.CV_8U), label
+
+
+def _views(mask: np.ndarray, rng: Generator) -> list[np.ndarray]:
+    """Where in the picture each pixel lies, on the first frame and on the last. Some views are close, and some far."""
+    size = np.array(mask.shape[::-1])
+    reach = SIZE * (size / SIZE).min() * log_uniform(rng, 0.5, 1.7)
+    skin = np.argwhere(mask == SKIN)[:, ::-1]
+    margin = np.minimum(reach, size) / 2
+    centre = np.clip(rng.choice(skin) if len(skin) else size / 2, margin, size - margin)
+    grid = centre + reach * np.dstack(np.meshgrid(*[np.linspace(-0.5, 0.5, side) for side in SIZE]))
+    drifts = reach * log_uniform(rng, 0.3, 2) * (rng.normal(0, 0.06, (2, 1, 1, 2)) + rng.normal(0, 0.02, (2, 3, 3, 2)))
+    return [(grid + cv2.resize(drift, SIZE, interpolation=cv2.INTER_CUBIC)).astype(np.float32) for drift in drifts]
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import base64
 import io
 from array import array
+from operator import attrgetter
 
 import cv2
 import numpy as np
@@ -29,22 +30,25 @@ class ReportSink(ShotSink):
         self._times, self._skin = array("d"), array("f")
         self._cards: list[Card] = []
         self._thumbnails: list[str] = []
-        self._shown: MeasuredFrame | None = None
+        self._least_trusted: MeasuredFrame | None = None  # of this shot's frames
+        self._most_skin: MeasuredFrame | None = None
 
     def write(self, measured: MeasuredFrame) -> None:
         super().write(measured)
         self._times.append(measured.frame.seconds - self._origin)
         self._skin.append(measured.metrics.skin_fraction)
-        self._shown = min(self._shown or measured, measured, key=_showing_order)
+        self._least_trusted = min(self._least_trusted or measured, measured, key=attrgetter("metrics.confidence"))
+        self._most_skin = max(self._most_skin or measured, measured, key=attrgetter("metrics.skin_fraction"))
 
     def write_shot(self, row: ShotRow) -> None:
-        assert self._shown
+        shown = self._least_trusted if row.mean_confidence < DOUBTFUL else self._most_skin
+        assert shown
         card = Card(
             row.first_frame,
             row.frames,
             round(row.first_time_s - self._origin, 3),
             round(row.last_time_s - self._origin, 3),
-            self._shown.frame.number,
+            shown.frame.number,
             round(row.mean_skin_fraction, 4),
             row.faces,
             row.hands,
@@ -53,18 +57,13 @@ class ReportSink(ShotSink):
             round(row.lowest_confidence, 4),
         )
         self._cards.append(card)
-        self._thumbnails.append(_thumbnail(self._shown.frame.picture, self._shown.found.mask))
-        self._shown = None
+        self._thumbnails.append(_thumbnail(shown.frame.picture, shown.found.mask))
+        self._least_trusted = self._most_skin = None
 
     def close(self) -> None:
         spans = np.array_split(np.column_stack([self._times, self._skin]), min(len(self._skin), _CHART_POINTS) or 1)
         skin = [span.mean(axis=0).round(4).tolist() for span in spans if len(span)]
         write_page(self._path, Contents([VideoReport(self._name, skin, self._cards)]), [self._thumbnails])
-
-
-def _showing_order(measured: MeasuredFrame) -> tuple[float, float]:
-    """A shot is shown by its least trusted frame if any is doubtful, and otherwise by the one with most skin."""
-    return min(measured.metrics.confidence or 0, DOUBTFUL), -measured.metrics.skin_fraction
 
 
 def _thumbnail(picture: Picture, mask: np.ndarray) -> str:

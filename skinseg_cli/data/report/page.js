@@ -109,15 +109,15 @@ function showThumbnails() {
 
 function card(shot) {
   const people = listed(
-    shot.faceHeight >= CLOSE_UP && "close-up",
     shot.faces && count(shot.faces, "face"),
     shot.hands && count(shot.hands, "hand"),
   );
   const figure = filled("shot", {
     confidence: shot.confidence.toFixed(2),
+    framing: shot.faceHeight >= CLOSE_UP ? "close-up" : "",
     time: clock(shot.start),
-    length: listed(`${(shot.end - shot.start).toFixed(1)} s`, shot.skin ? `skin ${percent(shot.skin)}` : "no skin"),
-    people,
+    skin: shot.skin ? `skin ${percent(shot.skin)}` : "no skin",
+    facts: listed(`${(shot.end - shot.start).toFixed(1)} s`, people),
     name: videos.length > 1 ? shot.video.name.slice(sharedFolder.length) : "",
   });
   figure.classList.add(isDoubtful(shot) ? "doubtful" : shot.confidence < TRUSTED ? "fair" : "trusted");
