@@ -1,5 +1,6 @@
 """What a picture's published mask and its landmarks say for certain, pixel by pixel."""
 
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -17,6 +18,7 @@ _EYES = (
 )
 _LIPS = [61, 146, 91, 181, 84, 17, 314, 405, 321, 375, 291, 409, 270, 269, 267, 0, 37, 39, 40, 185]
 _BROWS = ([46, 53, 52, 65, 55, 107, 66, 105, 63, 70], [276, 283, 282, 295, 285, 336, 296, 334, 293, 300])
+_NOSE_AND_CHEEKS = [195, 118, 50, 4, 280, 347]
 _CHIN, _FOREHEAD = 152, 10
 _WRIST, _KNUCKLE, _PALM = 0, 9, [0, 1, 2, 5, 9, 13, 17]
 _FINGERS = [list(range(first, first + 4)) for first in range(1, 21, 4)]
@@ -34,34 +36,42 @@ class Annotation(NamedTuple):
 
     skin: np.ndarray  # 0 to 255
     known: np.ndarray  # 255 where `skin` is to be believed
-    doubtful: np.ndarray  # 255 where a mask that leaves people out says "not skin"
     kind: np.ndarray  # what a pixel is, if it is skin
 
 
 def annotate(picture: Picture, shape: tuple[int, ...]) -> Annotation:
     mask, marks = picture.published_mask(shape), landmarks_of(picture)
-    skin, known, doubtful = (SKIN * part.view(np.uint8) for part in (mask == SKIN, mask != DONT_CARE, mask == 0))
-    kind = kinds(marks, mask.shape)
-    if picture.entry.source.truth == "partial":  # it is complete on the person whom it marks
-        _fill(doubtful, _hull(np.argwhere(skin)[:, ::-1]), 0, margin=16)
-        _draw_limbs(doubtful, np.array(marks.pose), 0)
-        for hand in marks.hands:
-            reach = _draw_hand(np.zeros_like(mask), np.array(hand), 1, width=0.6) > 0
-            known[reach & ~(mask == SKIN) & (skin[reach].sum() < 0.2 * SKIN * reach.sum())] = 0
-    else:
-        doubtful[:] = 0
+    skin, known = (SKIN * part.view(np.uint8) for part in (mask == SKIN, mask != DONT_CARE))
+    if picture.entry.source.truth == "partial":
+        known &= _marked_person(skin, marks)
     if picture.has_mask:
-        features = eyes_and_lips(marks, mask.shape)
-        skin, known = cv2.subtract(skin, features), cv2.max(known, features)
         if marks.pose and not marks.faces:  # features that cannot be cut out must not be taught as skin
             for point in np.array(marks.pose)[_POSE_EYES_AND_MOUTH, :2]:
                 _line(known, np.array([point, point]), 0, 0.35 * _head_width(np.array(marks.pose)))
-        brows = np.zeros_like(mask)
+        for face, brow in product(marks.faces, _BROWS):
+            _fill(known, np.array(face)[brow], 0)
+    elif not picture.entry.no_skin:  # or all that the teacher knew of video frames would be those without skin
+        for hand in marks.hands:
+            _draw_hand(skin, np.array(hand), SKIN, width=0.06)
         for face in marks.faces:
-            for brow in _BROWS:
-                _fill(brows, np.array(face)[brow], 255)
-        known[(brows > 0) & (mask == SKIN)] = 0
-    return Annotation(skin, known, doubtful, kind)
+            _fill(skin, _hull(np.array(face)[_NOSE_AND_CHEEKS]), SKIN)
+        known = skin.copy()
+    features = eyes_and_lips(Landmarks() if picture.entry.no_skin else marks, mask.shape)
+    return Annotation(cv2.subtract(skin, features), cv2.max(known, features), kinds(marks, mask.shape))
+
+
+def _marked_person(skin: np.ndarray, marks: Landmarks) -> np.ndarray:
+    """Where a mask that leaves out bystanders, or all but the head, can be believed."""
+    person, pose = np.zeros_like(skin), np.array(marks.pose)
+    spots = np.argwhere(skin)[:, ::-1]
+    _fill(person, _hull(spots), 255, margin=36)
+    if len(pose) and len(spots) and spots[:, 1].max() > pose[_TORSO, 1].mean():
+        _draw_limbs(person, pose, 255)
+    for hand in marks.hands:
+        reach = _draw_hand(np.zeros_like(skin), np.array(hand), 1, width=0.6) > 0
+        if skin[reach].sum() < 0.2 * SKIN * reach.sum():
+            person[reach] = 0
+    return cv2.max(person, skin)
 
 
 def eyes_and_lips(marks: Landmarks, shape: tuple[int, ...]) -> np.ndarray:

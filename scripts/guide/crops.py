@@ -29,7 +29,7 @@ class Example:
         self.spot_kinds = self.kind[::4, ::4][sure]
         # Dark skin is scarce, and faces are the easiest.
         dark = sure.any() and self.rgb[::4, ::4, 0][sure].mean() < DARK
-        self.interest = (1 + 0.7 * dark) * (1 + (self.spot_kinds != FACE).mean() if sure.any() else 1)
+        self.interest = (1 + 0.7 * dark) * (1 + (self.spot_kinds != FACE).mean() if sure.any() else 0.7)
 
 
 class Scene(NamedTuple):

@@ -89,9 +89,9 @@ def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--workers", type=int, default=1, help="processes that make the crops")
-    parser.add_argument("--no-compile", action="store_true", help="slower, but it starts at once")
     args = parser.parse_args()
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)
     cv2.setNumThreads(0)
     cooling_from = round(args.steps * (1 - COOLING))
     batches = Batches(Crops(load_examples(args.work, held_out=False)), cooling_from)
@@ -115,17 +115,13 @@ def main() -> None:
     def logits_of(rgb: np.ndarray) -> np.ndarray:
         return average(normalised(torch.from_numpy(rgb[None]).to(DEVICE))).skin[0, 0].cpu().numpy()
 
-    @torch.compile(dynamic=False, disable=args.no_compile)
-    def loss_on(rgb: torch.Tensor, *truth: torch.Tensor) -> torch.Tensor:
-        return loss_of(student(normalised(rgb)), *truth)
-
     steps, started, losses = range(done + 1, args.steps + 1), time.monotonic(), []
-    for step, batch in zip(steps, batches.of(steps, args.workers), strict=True):
+    for step, (rgb, *truth) in zip(steps, batches.of(steps, args.workers), strict=True):
         share = min(step / WARM_UP, 1, (args.steps + 1 - step) / (args.steps + 1 - cooling_from))
         for group, rate in zip(optimiser.param_groups, (BACKBONE_RATE, DECODER_RATE), strict=True):
             group["lr"] = share * rate
         optimiser.zero_grad()
-        loss = loss_on(*batch)
+        loss = loss_of(student(normalised(rgb)), *truth)
         loss.backward()
         optimiser.step()
         losses.append(loss.item())

@@ -88,8 +88,8 @@ def label(teacher: Teacher, picture: Picture, features: np.ndarray) -> np.ndarra
     kind = np.where(published.kind == HAND, HAND, kinds.argmax(2)).astype(np.uint8)
     skin = SKIN / 2 * (1 + np.tanh(0.65 * sharpened(logits, rgb)))
     skin *= 1 - eyes_and_lips(marks, kind.shape) * (kind != HAND) / np.float32(255)
-    if not picture.entry.source.mask_error:  # or the teacher's edges are the better
-        skin = np.where((published.known > 0) & (published.doubtful == 0), published.skin, skin)
+    if picture.has_mask and not picture.entry.source.mask_error:  # or the teacher's edges are the better
+        skin = np.where(published.known > 0, published.skin, skin)
     return np.dstack([skin.round().astype(np.uint8), kind, numbered_parts(skin, kind, marks)])
 
 

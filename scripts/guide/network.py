@@ -38,6 +38,18 @@ class Merge(nn.Module):
         return self.mix(functional.interpolate(coarse, scale_factor=2.0) + self.lateral(fine))
 
 
+class SqueezeExcite(nn.Module):
+    """The backbone's own, pooled by another call: the gradient of `mean` changes layout, which costs a fifth more."""
+
+    def __init__(self, original: nn.Module) -> None:
+        super().__init__()
+        self.gate = nn.Sequential(*original.children())
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        pooled = functional.avg_pool2d(features, features.shape[2:]) if self.training else features.mean((2, 3), True)
+        return features * self.gate(pooled)
+
+
 class Outputs(NamedTuple):
     skin: torch.Tensor  # log odds
     parts: torch.Tensor  # the logits of face, hand and body, then x and y of the way to the face's or hand's centre
@@ -51,6 +63,9 @@ class Student(nn.Module):
         super().__init__()
         backbone = timm.create_model(BACKBONE, pretrained=pretrained)
         blocks = backbone.get_submodule("blocks")
+        for path, layer in list(blocks.named_modules()):
+            if path.endswith(".se") and not isinstance(layer, nn.Identity):
+                blocks.set_submodule(path, SqueezeExcite(layer))
         first, (entry, *rest), to_8, to_16, at_16, to_32, _ = blocks.children()
         # The layers at half size see only edges and colours, and would take a third of the time to train.
         self.stem = nn.Sequential(backbone.get_submodule("conv_stem"), backbone.get_submodule("bn1"), first, entry)

@@ -23,8 +23,8 @@ from scripts.guide.sources import Picture, command_line, gathered, replacing
 
 CELL = 16  # pixels to a patch, as the decoder sees the picture
 WINDOW, BATCH = 10, 16  # patches a side, and windows in a step
-STEPS, RATE = 2000, 3e-3
-UNLABELLED_WEIGHT = 0.5  # how often a picture that teaches only kinds is drawn
+STEPS, RATE = 1600, 3e-3
+SKIN_BONUS = 0.5  # on unfamiliar pictures the teacher misses skin far more often than it invents it
 
 
 def _block(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
@@ -35,7 +35,7 @@ def _block(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequ
 class Teacher(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.patches = nn.Sequential(nn.Dropout2d(0.1), _block(channels, 256, 1))
+        self.patches = nn.Sequential(nn.Dropout2d(0.3), _block(channels, 256, 1))
         self.context = nn.Sequential(_block(256, 96, 1), _block(96, 96), nn.Conv2d(96, 256, 1))
         self.kinds = nn.Sequential(nn.Conv2d(256, 3 * 4, 1), nn.PixelShuffle(2))
         self.spread = nn.Sequential(nn.Conv2d(256, 40 * 4, 1), nn.PixelShuffle(2))
@@ -76,14 +76,14 @@ class View(NamedTuple):
     def of(cls, picture: Picture, folder: str, rgb: np.ndarray, annotation: Annotation) -> "View":
         features = np.load(picture.file(folder, ".npy"))
         size = (CELL // 2 * features.shape[1], CELL // 2 * features.shape[0])
-        layers = [cv2.resize(layer, size, interpolation=cv2.INTER_AREA) for layer in annotation[:3]]
+        layers = [cv2.resize(layer, size, interpolation=cv2.INTER_AREA) for layer in annotation[:2]]
         layers.append(cv2.resize(annotation.kind, size, interpolation=cv2.INTER_NEAREST_EXACT))
         return cls(picture, features, at_patch_size(rgb, features), np.dstack(layers))
 
     def window(self, rng: Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A square of patches, most often around skin. It wraps around a view that is too narrow."""
         coarse = self.truth[4::8, 4::8]
-        spots = np.argwhere(coarse[..., 0] > 127 if coarse[..., 1].any() else coarse[..., 3] != UNKNOWN)
+        spots = np.argwhere(coarse[..., 0] > 127 if self.picture.has_mask else coarse[..., 2] != UNKNOWN)
         centre = rng.choice(spots) if len(spots) and rng.random() < 0.8 else rng.integers(coarse.shape[:2])
         top, left = (centre - rng.integers(1, WINDOW - 1, 2)).clip(
             0, np.maximum(np.array(coarse.shape[:2]) - WINDOW, 0)
@@ -105,27 +105,19 @@ def views_of(picture: Picture) -> list[View]:
     views = [View.of(picture, "features", rgb, annotation)]
     if has_variant(picture):
         framing, rgb = variant_of(picture)
-        layers = [augment.crop(layer, framing, VARIANT_SIDE) for layer in annotation[:3]]
+        layers = [augment.crop(layer, framing, VARIANT_SIDE) for layer in annotation[:2]]
         kind = augment.crop(annotation.kind, framing, VARIANT_SIDE, cv2.INTER_NEAREST)
-        views.append(View.of(picture, "variants", rgb, Annotation(layers[0], layers[1], layers[2], kind)))
-    return [view for view in views if view.truth[..., 1].any() or (view.truth[..., 3] != UNKNOWN).any()]
+        views.append(View.of(picture, "variants", rgb, Annotation(layers[0], layers[1], kind)))
+    return [view for view in views if view.truth[..., 1].any() or (view.truth[..., 2] != UNKNOWN).any()]
 
 
-def loss_of(logits: torch.Tensor, kinds: torch.Tensor, truth: torch.Tensor, *, trusted: bool) -> torch.Tensor:
-    """Once the teacher is `trusted`, skin that it finds where a mask is doubtful is taken for a bystander's."""
-    skin, known, doubtful = (truth[..., :3] / 255).unbind(3)
+def loss_of(logits: torch.Tensor, kinds: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+    skin, known = (truth[..., :2] / 255).unbind(3)
     logits, chance = logits[:, 0], logits[:, 0].detach().sigmoid()
-    suspect = functional.max_pool2d((chance > 0.4).float(), 7, 1, 3) if trusted else 0.8
-    weight = known * (1 - doubtful * suspect)
-    found = logits.sigmoid() * weight
-    dice = 1 - (2 * (found * skin).sum((1, 2)) + 30) / ((found + skin * weight).sum((1, 2)) + 30)
-    kind_loss = functional.cross_entropy(kinds, truth[:, 2::4, 2::4, 3].long(), ignore_index=UNKNOWN, reduction="none")
+    kind_loss = functional.cross_entropy(kinds, truth[:, 2::4, 2::4, 2].long(), ignore_index=UNKNOWN, reduction="none")
     on_skin = functional.avg_pool2d(known * skin + (1 - known) * chance, 4)
-    return (
-        functional.binary_cross_entropy_with_logits(logits, skin, weight)
-        + 0.15 * dice.mean()
-        + 0.1 * (kind_loss * on_skin).sum() / (on_skin.sum() + 1)
-    )
+    skin_loss = functional.binary_cross_entropy_with_logits(logits, skin, known * (1 + SKIN_BONUS * skin))
+    return skin_loss + 0.1 * (kind_loss * on_skin).sum() / (on_skin.sum() + 1)
 
 
 @torch.no_grad()
@@ -134,10 +126,14 @@ def report(teacher: Teacher, views: list[View]) -> None:
     counts: dict[str, np.ndarray] = {}
     for view in views:
         logits, _ = teacher(*(torch.from_numpy(part[None]).to(DEVICE) for part in (view.features, view.rgb)))
-        judged = (view.truth[..., 1] > 127) & (view.truth[..., 2] < 127)
+        judged = view.truth[..., 1] > 127
         found, skin = logits[0, 0].cpu().numpy()[judged] > 0, view.truth[..., 0][judged] > 127
         entry = view.picture.entry
-        name = "marked without skin" if entry.no_skin else f"F1 on {entry.source.name}"
+        name = (
+            "marked without skin"
+            if entry.no_skin
+            else f"F1 on {entry.source.name if view.picture.has_mask else 'landmarks'}"
+        )
         ratio = [found.sum(), found.size] if entry.no_skin else [2 * (found & skin).sum(), found.sum() + skin.sum()]
         counts[name] = counts.get(name, 0) + np.array(ratio)
     print(*(f"{name}: {part / whole:.4f}" for name, (part, whole) in counts.items() if whole), sep="\n")
@@ -151,17 +147,16 @@ def main() -> None:
     rng = np.random.default_rng(0)
     every = [view for picture in gathered(args.work) if picture.entry.taught for view in views_of(picture)]
     views = [view for view in every if not view.picture.entry.held_out]
-    chances = np.array([1 if view.truth[..., 1].any() else UNLABELLED_WEIGHT for view in views])
 
     teacher = Teacher(views[0].features.shape[2]).to(DEVICE).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(teacher.parameters(), RATE, weight_decay=0.05, fused=True)
     for step in trange(args.steps, desc="teacher"):
         optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / 50, 1, 1.5 * (1 - step / args.steps))
-        windows = [views[pick].window(rng) for pick in rng.choice(len(views), BATCH, p=chances / chances.sum())]
+        windows = [views[pick].window(rng) for pick in rng.choice(len(views), BATCH)]
         features, rgb, truth = (torch.from_numpy(np.stack(part)).to(DEVICE) for part in zip(*windows, strict=True))
         optimiser.zero_grad()
         logits, kinds = teacher(features, rgb)
-        loss_of(logits, kinds, truth, trusted=step > args.steps / 4).backward()
+        loss_of(logits, kinds, truth).backward()
         optimiser.step()
     with replacing(args.work / "teacher.pt") as draft:
         torch.save(teacher.state_dict(), draft)
