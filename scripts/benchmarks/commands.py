@@ -48,7 +48,7 @@ def skindetect(clip: Path) -> Command | None:
     if not shutil.which("gst-launch-1.0") or subprocess.run(["gst-inspect-1.0", "--exists", "skindetect"]).returncode:
         return None
     pipeline = (
-        "! decodebin ! videoconvert ! skindetect ! videoconvert ! video/x-raw,format=I420"
+        "! decodebin ! queue ! videoconvert ! skindetect ! queue ! videoconvert ! video/x-raw,format=I420"
         " ! x264enc speed-preset=ultrafast pass=quant quantizer=20 ! mp4mux ! filesink location=peer.mp4"
     )
     return ["gst-launch-1.0", "-q", "filesrc", f"location={clip}", *pipeline.split()]

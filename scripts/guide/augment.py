@@ -84,5 +84,5 @@ def degrade(rng: Generator, rgb: np.ndarray) -> np.ndarray:
         rgb = cv2.add(rgb, rng.integers(-reach, reach + 1, rgb.shape, np.int8), dtype=cv2.CV_8U)
     if rng.random() < 0.4:
         _, jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))])
-        rgb = cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB)
+        rgb = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
     return rgb

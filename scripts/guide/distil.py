@@ -97,7 +97,7 @@ def main() -> None:
     batches = Batches(Crops(load_examples(args.work, held_out=False)), cooling_from)
     held_out = load_examples(args.work, held_out=True)
 
-    student = Student(pretrained=True).to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    student = Student(pretrained=True).to(DEVICE, memory_format=torch.channels_last)
     student.stem.eval()
     average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.96), use_buffers=True).eval()
     groups = [{"params": part.parameters()} for part in (student.stages, student.decoder)]

@@ -54,7 +54,7 @@ def main() -> None:
         torch.onnx.export(
             Guide(student).eval(),
             (torch.zeros(1, 256, 256, 3, dtype=torch.uint8),),
-            exported,  # type: ignore[arg-type]
+            exported,
             input_names=["rgb"],
             output_names=["skin", "parts"],
             dynamic_axes={"rgb": {1: "height", 2: "width"}, "skin": [2, 3], "parts": [2, 3]},

@@ -148,7 +148,7 @@ def main() -> None:
     every = [view for picture in gathered(args.work) if picture.entry.taught for view in views_of(picture)]
     views = [view for view in every if not view.picture.entry.held_out]
 
-    teacher = Teacher(views[0].features.shape[2]).to(DEVICE).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    teacher = Teacher(views[0].features.shape[2]).to(DEVICE).to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(teacher.parameters(), RATE, weight_decay=0.05, fused=True)
     for step in trange(args.steps, desc="teacher"):
         optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / 50, 1, 1.5 * (1 - step / args.steps))
