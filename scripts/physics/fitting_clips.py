@@ -65,7 +65,7 @@ def _take(picture: Picture, rng: Generator) -> Iterator[tuple[np.ndarray, np.nda
 def _views(mask: np.ndarray, rng: Generator) -> list[np.ndarray]:
     """Where in the picture each pixel lies, on the first frame and on the last. Some views are close, and some far."""
     size = np.array(mask.shape[::-1])
-    reach = SIZE * (size / SIZE).min() * log_uniform(rng, 0.5, 1.7)
+    reach = np.array(SIZE) * (size / SIZE).min() * log_uniform(rng, 0.5, 1.7)
     skin = np.argwhere(mask == SKIN)[:, ::-1]
     margin = np.minimum(reach, size) / 2
     centre = np.clip(rng.choice(skin) if len(skin) else size / 2, margin, size - margin)
