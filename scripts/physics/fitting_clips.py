@@ -44,7 +44,7 @@ def write_fitting_clips(work: Path, folder: Path) -> None:
 def _take(picture: Picture, rng: Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Frames and their labels. The view, the exposure and the lamps each drift from one random state to another."""
     rgb = picture.rgb()
-    mask = cv2.compare(read_image(picture.file("labels", ".png"), cv2.IMREAD_COLOR)[..., 0], SKIN / 2, cv2.CMP_GT)
+    mask = (read_image(picture.file("labels", ".png"), cv2.IMREAD_COLOR)[..., 0] > SKIN / 2) * np.uint8(SKIN)
     first, last = _views(mask, rng)
     first_lamps = np.ones((2, 2, 3)) * (log_uniform(rng, 0.01, 0.3) if rng.random() < 0.15 else 1)
     last_lamps = np.tile(random_lamp(rng), (2, 2, 1))
@@ -57,7 +57,7 @@ def _take(picture: Picture, rng: Generator) -> Iterator[tuple[np.ndarray, np.nda
     for progress in np.linspace(0, 1, FRAMES).tolist():
         where = cv2.addWeighted(first, 1 - progress, last, progress, 0)
         view = cv2.remap(rgb, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-        gains = cv2.resize(np.float32((first_lamps * last_lamps**progress) ** (1 / GAMMA)), SIZE)
+        gains = cv2.resize(np.asarray((first_lamps * last_lamps**progress) ** (1 / GAMMA), np.float32), SIZE)
         label = cv2.remap(mask, where, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
         yield cv2.multiply(view, gains, dtype=cv2.CV_8U), label
 
