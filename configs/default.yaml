@@ -41,7 +41,7 @@ max_hole: 0.0002
 
 # --- The guide ---
 
-# fast, balanced or best: a preset for the next five, where they are null (docs/guided.md).
+# fast, balanced or best: a preset for the next six, where they are null (docs/guided.md).
 quality: balanced
 # The guide sees about as many pixels as a square of this side, 64 to 1536.
 guide_size: null
@@ -54,6 +54,8 @@ key_interval: null
 key_change: null
 # ...as long as, on average, no more than this share of the frames are key frames.
 key_share: null
+# Move the edge onto the picture's own by a guided filter, in place of the histograms (docs/matte.md).
+refine_edge: null
 # The most frames that are read before a frame is answered, 0 to 120. At 0 a file gives the
 # masks and cuts of a pipe or a Segmenter, which depend only on the frames so far.
 lookahead: 24

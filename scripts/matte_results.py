@@ -36,10 +36,11 @@ POOR_F1 = 0.8
 
 def jump(grey: np.ndarray, matte: np.ndarray, last_grey: np.ndarray, last_matte: np.ndarray) -> float | None:
     """How far the edge lies, in pixels, from where the picture's motion takes the last one. None without an edge."""
-    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM).calc(grey, last_grey, np.empty(0))
-    places = flow + np.indices(grey.shape, np.float32)[::-1].transpose(1, 2, 0)
+    dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    flow = dis.calc(grey, last_grey, None)  # type: ignore[call-overload]
+    ys, xs = np.indices(grey.shape, np.float32)
     levels, last = matte.astype(np.float32), last_matte.astype(np.float32)
-    moved = cv2.remap(last, places, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    moved = cv2.remap(last, xs + flow[..., 0], ys + flow[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     length = np.hypot(*np.gradient(levels)).sum()
     return float(np.abs(levels - moved).sum() / length) if length else None
 

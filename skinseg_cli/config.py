@@ -30,12 +30,13 @@ class Preset(NamedTuple):
     key_interval: int
     key_change: float
     key_share: float
+    refine_edge: bool = False
 
 
 PRESETS = {
     "fast": Preset(256, False, 24, 35.0, 0.07),
     "balanced": Preset(320, True, 16, 18.0, 0.12),
-    "best": Preset(432, True, 2, 0.0, 1.0),
+    "best": Preset(432, True, 2, 0.0, 1.0, refine_edge=True),
 }
 
 # The keys that only some methods read, which a batch's fingerprints leave out under the others.
@@ -73,6 +74,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     key_interval: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="1 to 1000")] = None
     key_change: Annotated[Annotated[float, Meta(ge=0, le=1000)] | None, Meta(description="0 to 1000")] = None
     key_share: Annotated[Annotated[float, Meta(ge=0, le=1)] | None, Meta(description="0 to 1")] = None
+    refine_edge: Annotated[bool | None, Meta(description="true or false")] = None
     lookahead: Annotated[int, Meta(ge=0, le=120, description="a whole number from 0 to 120")] = 24
     motion: Switch = True
     colour_weight: Annotated[float, Meta(ge=0, le=4, description="0 to 4")] = 0.7

@@ -8,12 +8,16 @@ from skinseg_cli.config import Config
 from skinseg_cli.methods.filters import RegionFilter, agree_with
 
 SOLID_AT = 2.0  # log odds beyond which the matte is black or white
+LINEAR_TO = 3.0  # the same for evidence that is linear in how much of a pixel is skin
 _FEATHER = 1 / 500  # of the picture's mean side
 
 
 def _matte_levels() -> np.ndarray:
     """The probability for each byte of evidence, stretched to be solid where it is sure."""
     return (127.5 + 127.5 * np.tanh(LOG_ODDS / 2) / np.tanh(SOLID_AT / 2)).clip(0, 255).round().astype(np.uint8)
+
+
+_LINEAR_LEVELS = (127.5 + 127.5 * LOG_ODDS / LINEAR_TO).clip(0, 255).round().astype(np.uint8)
 
 
 class Finisher:
@@ -24,6 +28,10 @@ class Finisher:
 
     def mask(self, evidence: np.ndarray) -> np.ndarray:
         return self._filter(evidence)
+
+    def linear_matte(self, mask: np.ndarray, evidence: np.ndarray) -> np.ndarray | None:
+        """For evidence whose edge is already the picture's own. The mask is exactly its threshold."""
+        return cv2.LUT(agree_with(mask, evidence), _LINEAR_LEVELS) if self.soft else None
 
     def matte(self, mask: np.ndarray, evidence: np.ndarray) -> np.ndarray | None:
         """None unless a soft matte was asked for. A slight feather hides the steps of subsampled colour."""

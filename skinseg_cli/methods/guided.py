@@ -1,4 +1,7 @@
-"""The guide says where skin is; the paper's histograms, taught by the guide, sharpen that at full resolution."""
+"""The guide says where skin is; the paper's histograms, taught by the guide, sharpen that at full resolution.
+
+With `refine_edge` a guided filter does so instead, and the histograms only describe the skin.
+"""
 
 import math
 
@@ -10,6 +13,7 @@ from skinseg_cli.colour.lookup import sharpen
 from skinseg_cli.colour.prior import Prior
 from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
+from skinseg_cli.methods.edges import refined_evidence
 from skinseg_cli.methods.finish import SOLID_AT, Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.methods.self_training import grown
@@ -26,6 +30,7 @@ class Guided:
         self._finisher = finisher
         self._tracker = ColourTracker(config, prior, threshold=1.0, predict=False)
         offset = OFFSET - math.log((config.K or prior.K) / prior.K)
+        self._offset, self._refine = np.float32(offset), config.preset.refine_edge
         self._zero = np.float32(EVIDENCE_ZERO + STEPS_PER_NAT * offset)
         log_odds = LOG_ODDS.clip(-COLOUR_LIMIT, COLOUR_LIMIT)
         self._weighted = (config.colour_weight * STEPS_PER_NAT * log_odds).round().clip(-127, 127).astype(np.int8)
@@ -45,14 +50,20 @@ class Guided:
             self._certainty = expected_f1(hint.maps.skin)
             self._learn(picture, _labels(hint.maps.skin))
 
-        coarse = self._zero + np.float32(STEPS_PER_NAT) * hint.maps.skin
-        evidence = sharpen(picture, coarse, self._colour, self._doubt)
-        mask = self._finisher.mask(evidence)
-
+        mask, matte = (self._refined if self._refine else self._sharpened)(picture, hint.maps.skin)
         stage = Stage.START if first else Stage.RESTART if observation.jump else self._tracker.stage
-        matte = self._finisher.matte(mask, evidence)
         parameters = self._tracker.parameters
         return Segmentation(mask, stage, observation.cut, parameters, matte, hint.key_age, self._certainty, hint.maps)
+
+    def _sharpened(self, picture: Picture, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        evidence = sharpen(picture, self._zero + np.float32(STEPS_PER_NAT) * logits, self._colour, self._doubt)
+        mask = self._finisher.mask(evidence)
+        return mask, self._finisher.matte(mask, evidence)
+
+    def _refined(self, picture: Picture, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        evidence = refined_evidence(picture, logits + self._offset)
+        mask = self._finisher.mask(evidence)
+        return mask, self._finisher.linear_matte(mask, evidence)
 
     def _learn(self, picture: Picture, labels: np.ndarray) -> None:
         if self._tracker.learn(picture, labels):
