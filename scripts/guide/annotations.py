@@ -26,6 +26,8 @@ _POSE_EYES_AND_MOUTH, _TORSO = [2, 5, 9, 10], [11, 12, 24, 23]
 _LIMBS = [[11, 13, 15], [12, 14, 16], [23, 25, 27, 31], [24, 26, 28, 32]]
 _POSE_HANDS = [(15, [17, 19]), (16, [18, 20])]  # the wrist, and two knuckles
 
+# What nothing marks is faintly believed to be background, or the teacher would paint the walls behind people.
+_BYSTANDERS_ARE_RARE, _SKIN_IS_RARE = 40, 12
 _LASHES = 1.2  # the mesh outlines the eyeball, and an eye is this much larger
 _VISIBLE = 0.6
 _FRACTION_BITS = 4
@@ -35,15 +37,16 @@ class Annotation(NamedTuple):
     """All uint8, at the picture's size."""
 
     skin: np.ndarray  # 0 to 255
-    known: np.ndarray  # 255 where `skin` is to be believed
+    known: np.ndarray  # how far `skin` is to be believed, up to 255
     kind: np.ndarray  # what a pixel is, if it is skin
 
 
 def annotate(picture: Picture, shape: tuple[int, ...]) -> Annotation:
     mask, marks = picture.published_mask(shape), landmarks_of(picture)
     skin, known = (SKIN * part.view(np.uint8) for part in (mask == SKIN, mask != DONT_CARE))
+    kind = kinds(marks, mask.shape)
     if picture.entry.source.truth == "partial":
-        known &= _marked_person(skin, marks)
+        known = cv2.min(known, cv2.max(_marked_person(skin, marks), _unless_near_people(kind, _BYSTANDERS_ARE_RARE)))
     if picture.has_mask:
         if marks.pose and not marks.faces:  # features that cannot be cut out must not be taught as skin
             for point in np.array(marks.pose)[_POSE_EYES_AND_MOUTH, :2]:
@@ -55,9 +58,14 @@ def annotate(picture: Picture, shape: tuple[int, ...]) -> Annotation:
             _draw_hand(skin, np.array(hand), SKIN, width=0.06)
         for face in marks.faces:
             _fill(skin, _hull(np.array(face)[_NOSE_AND_CHEEKS]), SKIN)
-        known = skin.copy()
+        known = cv2.max(skin, _unless_near_people(kind, _SKIN_IS_RARE))
     features = eyes_and_lips(Landmarks() if picture.entry.no_skin else marks, mask.shape)
-    return Annotation(cv2.subtract(skin, features), cv2.max(known, features), kinds(marks, mask.shape))
+    return Annotation(cv2.subtract(skin, features), cv2.max(known, features), kind)
+
+
+def _unless_near_people(kind: np.ndarray, belief: int) -> np.ndarray:
+    near = cv2.blur((kind != UNKNOWN).view(np.uint8) * np.uint8(255), (31, 31)) > 0
+    return np.where(near, np.uint8(0), np.uint8(belief))
 
 
 def _marked_person(skin: np.ndarray, marks: Landmarks) -> np.ndarray:

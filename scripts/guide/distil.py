@@ -28,6 +28,7 @@ STEPS, COOLING = 12_000, 0.25
 STEADY_BATCH, COOLING_BATCH = (16, 192), (8, 288)
 BACKBONE_RATE, DECODER_RATE, WARM_UP = 5e-4, 2.5e-3, 150
 CHECK_EVERY, AVERAGE_EVERY = 500, 10
+GAP, GAP_BONUS = 11, 3.0  # eyes, lips and the space between fingers are too few cells to count unless weighted
 HELD_OUT_AREA = 352**2
 
 
@@ -51,17 +52,22 @@ def held_out_f1(logits_of: Callable[[np.ndarray], np.ndarray], examples: list[Ex
     return float(np.mean(scores))
 
 
+def _dilated(maps: torch.Tensor) -> torch.Tensor:
+    return functional.max_pool2d(functional.max_pool2d(maps, (GAP, 1), 1, (GAP // 2, 0)), (1, GAP), 1, (0, GAP // 2))
+
+
 def loss_of(found: Outputs, *truth: torch.Tensor) -> torch.Tensor:
     """Cross-entropy and Dice on skin; kinds and centres on it; and the angle to the teacher's description."""
     skin, kinds, offsets, description = (part.reshape(*part.shape[:3], -1).permute(0, 3, 1, 2) for part in truth)
     chance = found.skin.sigmoid()
     dice = 1 - (2 * (chance * skin).sum((1, 2, 3)) + 48) / ((chance + skin).sum((1, 2, 3)) + 48)
+    gaps = -_dilated(-_dilated(skin)) - skin
     coarse_skin = functional.avg_pool2d(skin, COARSE_STRIDE // SKIN_STRIDE)
     area = kinds.sum((1, 2, 3)) + 4
     wrong_kind = -(found.parts[:, :3].log_softmax(1) * kinds).sum((1, 2, 3)) / area
     off_centre = ((found.parts[:, 3:] - offsets[:, :2]).abs() * offsets[:, 2:]).sum((1, 2, 3)) / area
     return (
-        functional.binary_cross_entropy_with_logits(found.skin, skin)
+        functional.binary_cross_entropy_with_logits(found.skin, skin, 1 + GAP_BONUS * gaps)
         + 0.5 * dice.mean()
         + 0.2 * functional.binary_cross_entropy_with_logits(found.coarse[:, :1], coarse_skin)
         + 0.15 * wrong_kind.mean()

@@ -89,7 +89,7 @@ def label(teacher: Teacher, picture: Picture, features: np.ndarray) -> np.ndarra
     skin = SKIN / 2 * (1 + np.tanh(0.65 * sharpened(logits, rgb)))
     skin *= 1 - eyes_and_lips(marks, kind.shape) * (kind != HAND) / np.float32(255)
     if picture.has_mask and not picture.entry.source.mask_error:  # or the teacher's edges are the better
-        skin = np.where(published.known > 0, published.skin, skin)
+        skin = np.where(published.known == SKIN, published.skin, skin)
     return np.dstack([skin.round().astype(np.uint8), kind, numbered_parts(skin, kind, marks)])
 
 

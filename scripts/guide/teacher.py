@@ -115,7 +115,7 @@ def loss_of(logits: torch.Tensor, kinds: torch.Tensor, truth: torch.Tensor) -> t
     skin, known = (truth[..., :2] / 255).unbind(3)
     logits, chance = logits[:, 0], logits[:, 0].detach().sigmoid()
     kind_loss = functional.cross_entropy(kinds, truth[:, 2::4, 2::4, 2].long(), ignore_index=UNKNOWN, reduction="none")
-    on_skin = functional.avg_pool2d(known * skin + (1 - known) * chance, 4)
+    on_skin = functional.avg_pool2d(torch.where(known > 0.5, skin, chance), 4)
     skin_loss = functional.binary_cross_entropy_with_logits(logits, skin, known * (1 + SKIN_BONUS * skin))
     return skin_loss + 0.1 * (kind_loss * on_skin).sum() / (on_skin.sum() + 1)
 
