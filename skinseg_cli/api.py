@@ -25,7 +25,6 @@ from skinseg_cli.media.source import Source, parse_position
 from skinseg_cli.methods.observer import Observer
 from skinseg_cli.pixels import to_rgb
 from skinseg_cli.records import Frame, MaskOptions, Only, Partition, Picture, Roi, Segmentation
-from skinseg_cli.regions.runs import mask_runs
 
 FileName = str | os.PathLike[str]
 Choice = str | int | Iterable[str | int]  # of regions, by kind or number
@@ -41,14 +40,14 @@ class Result:
     matte: np.ndarray | None  # like the mask, 0 to 255, with `soft=True`
     metrics: Metrics
     _picture: Picture
-    _regions: tuple[np.ndarray, Partition] | None  # with the mask's runs, as the caller may change the mask
+    _partition: Partition | None
 
     @property
     def regions(self) -> list[Region]:
         """The faces, hands and bodies, in the order of their numbers. They are measured only when asked for."""
-        if self._regions is None:
+        if self._partition is None:
             raise UsageError("regions need the guided method, a network that has parts, and regions=True")
-        return measure_regions(self._picture, *self._regions)
+        return measure_regions(self._picture, self._partition)
 
     def rgb(self) -> np.ndarray:
         """The frame itself, (height, width, 3) uint8, converted only when asked for."""
@@ -155,8 +154,7 @@ def _results(
 def _result(frame: Frame, found: Segmentation, measurer: Measurer, regions: bool) -> Result:
     """Regions are followed now, since a number depends on all the frames before, which are not kept."""
     metrics, partition = measurer.measure(frame, found), found.partition() if regions else None
-    followed = partition and (mask_runs(found.mask), partition)
-    return Result(frame.number, frame.seconds, found.mask, found.matte, metrics, frame.picture, followed)
+    return Result(frame.number, frame.seconds, found.mask, found.matte, metrics, frame.picture, partition)
 
 
 def _config(config: Config | FileName | None, settings: dict[str, Any]) -> Config:

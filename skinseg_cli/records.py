@@ -202,6 +202,7 @@ class Partition(NamedTuple):
     cells: np.ndarray  # int32: a place in `regions`, counted from 1, or 0 for none
     strength: np.ndarray  # float32: how surely, which decides the pixels between two regions' cells
     regions: list[tuple[int, Kind]]  # each one's number and kind
+    runs: np.ndarray  # the mask that they share out, as in regions/runs.py
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from skinseg_cli.methods.grow import grown_and_feathered
 from skinseg_cli.methods.guided import expected_f1
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import SKIN, Frame, MaskOptions, Picture, Segmentation, Stage
-from skinseg_cli.regions.partition import Partitioner
+from skinseg_cli.regions.partition import Partitioner, with_mask
 from skinseg_cli.regions.selection import Selector
 
 
@@ -44,7 +44,8 @@ class ConfiguredMethod:
         found = self._with_regions(frame, self._confined(frame.picture, found))
         if self._roi or self.selector:
             found = replace(found, parameters=self._parameters(frame.picture, found))
-        return grown_and_feathered(found, self._options)
+        found = grown_and_feathered(found, self._options)
+        return with_mask(found) if self._options.grow else found
 
     def _confined(self, picture: Picture, found: Segmentation) -> Segmentation:
         if not self._roi:

@@ -9,7 +9,6 @@ from skinseg_cli.measures.columns import Column, measure
 from skinseg_cli.measures.region_rows import Region, measure_regions
 from skinseg_cli.pixels import SkinSummary, summarise
 from skinseg_cli.records import PARAMETER_NAMES, Frame, Segmentation, Stage
-from skinseg_cli.regions.runs import mask_runs
 
 if TYPE_CHECKING:
     from skinseg_cli.measures.light import LightMeter, LightReading
@@ -97,7 +96,7 @@ class MeasuredFrame:
     def regions(self) -> list[Region] | None:
         """In order of their numbers. None where the method or its network has no kinds."""
         if self._regions is None and (partition := self.found.partition()):
-            self._regions = measure_regions(self.frame.picture, mask_runs(self.found.mask), partition)
+            self._regions = measure_regions(self.frame.picture, partition)
         return self._regions
 
 

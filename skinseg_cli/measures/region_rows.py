@@ -46,10 +46,10 @@ class Region(RegionRow):
         return painted(self._runs[self._runs[:, 3] == self._label], (height, width), y, x)
 
 
-def measure_regions(picture: Picture, runs: np.ndarray, partition: Partition) -> list[Region]:
-    """The regions that have any of the mask's `runs`, in the order of their numbers."""
+def measure_regions(picture: Picture, partition: Partition) -> list[Region]:
+    """The regions that have any pixel, in the order of their numbers."""
     shape, labels = (picture.height, picture.width), len(partition.regions) + 1
-    runs = labelled_runs(partition, runs, shape)
+    runs = labelled_runs(partition, shape)
     shapes, colours = outlines(runs, labels).tolist(), sum_runs(picture, runs, labels).tolist()
     regions = []
     for label, (number, kind) in enumerate(partition.regions, 1):

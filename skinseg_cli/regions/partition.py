@@ -1,8 +1,10 @@
 """Each frame's mask shared out among numbered regions."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from skinseg_cli.records import GuideMaps, Kind, Partition
+from skinseg_cli.records import GuideMaps, Kind, Partition, Segmentation
 from skinseg_cli.regions.pieces import find_pieces, spread
 from skinseg_cli.regions.runs import Shape, coverage, mask_runs, split_runs
 from skinseg_cli.regions.tracker import Tracker
@@ -24,16 +26,27 @@ class Partitioner:
         if shot != self._shot:
             self._tracker.forget()
             self._shot = shot
-        pieces, cells, strength = find_pieces(coverage(mask_runs(mask), mask.shape, parts.shape[:2]), parts)
+        runs = mask_runs(mask)
+        pieces, cells, strength = find_pieces(coverage(runs, mask.shape, parts.shape[:2]), parts)
         tracks = self._tracker.update(pieces, cells, seconds)
-        return Partition(cells, strength, [(track.number, _KINDS[track.kind]) for track in tracks])
+        return Partition(cells, strength, [(track.number, _KINDS[track.kind]) for track in tracks], runs)
 
 
-def labelled_runs(partition: Partition, runs: np.ndarray, shape: Shape) -> np.ndarray:
-    """Split a mask's runs among the regions. Where the mask has since grown, each pixel goes to the nearest."""
+def with_mask(found: Segmentation) -> Segmentation:
+    """For a segmentation whose mask has grown or shrunk since its regions were found."""
+
+    def partition() -> Partition | None:
+        before = found.partition()
+        return before and before._replace(runs=mask_runs(found.mask))
+
+    return replace(found, partition=partition)
+
+
+def labelled_runs(partition: Partition, shape: Shape) -> np.ndarray:
+    """Split the mask's runs among the regions. Where the mask has grown, each pixel goes to the nearest."""
     cells, steps = partition.cells, 1
-    while not (split := split_runs(runs, shape, cells, partition.strength))[:, 3].all() and steps < 2 * sum(
-        cells.shape
-    ):
+    while True:
+        split = split_runs(partition.runs, shape, cells, partition.strength)
+        if split[:, 3].all() or steps > max(cells.shape):
+            return split
         cells, steps = spread(cells, steps), 2 * steps
-    return split

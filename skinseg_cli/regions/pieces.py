@@ -7,22 +7,29 @@ touch come apart; where the guide points nowhere, a piece is simply all the conn
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from skinseg_cli.jit import kernel
 
-_BODY, _NO_SKIN = 2, -1
+FACE, HAND, BODY, _NO_SKIN = 0, 1, 2, -1  # as the guide orders its chances
+_HAND_ODDS = 1.7  # hands are the rarest kind, and in doubt the guide gives them to a face or an arm
 _HOPS = 3  # the guide's pointers fall short, so each cell follows several in turn
 _SAME_END = 1.6  # cells between the ends of two neighbours in one piece
-_SAME_CENTRE = 0.75  # radii of the larger piece, between the centres of two that are one
-# A piece is a sliver of one that it touches under this many cells, or this share of one of its own or another kind.
-_SLIVER_CELLS, _SLIVER_ALIKE, _SLIVER_UNLIKE = 2.5, 0.12, 0.02
-_WEAKEST = 0.02
-_KIND, _AREA, _X, _Y, _END_X, _END_Y = range(6)  # the columns of a table of pieces; the last four are sums
+# Two pieces are one if their centres lie within so many of the larger's radii, less so many of the smaller's, plus
+# the scatter of the larger's ends. That is wide in a close-up, whose centre the guide cannot see from its edge.
+_LARGER_RADII, _SMALLER_RADII = 1.3, 0.6
+# A piece is a sliver of one that it touches, under this many cells or this share of it. A wrist can pass for a hand.
+_SLIVER_CELLS, _SLIVER_HAND, _SLIVER_ALIKE, _SLIVER_UNLIKE = 2.5, 0.35, 0.12, 0.02
+_WEAKEST = 0.02  # strength
+_AROUND = np.ones((3, 3), np.uint8)
+_KNOWN = 0.003  # the chance of a kind from which its pointer is followed
+# The columns of a table of pieces: the cells' mean place and its variance, then the same of their ends.
+_KIND, _AREA, _X, _Y, _VARIANCE, _END_X, _END_Y, _END_VARIANCE = range(8)
 
 
 class Piece(NamedTuple):
-    kind: int  # its place among the guide's chances
+    kind: int
     area: float  # in cells
     place: complex  # of its centroid, x + iy
 
@@ -35,29 +42,32 @@ def find_pieces(cover: np.ndarray, parts: np.ndarray) -> tuple[list[Piece], np.n
     if cover.shape != parts.shape[:2]:
         raise ValueError(f"a cover of {cover.shape} for parts of {parts.shape}")
     cells, strength = np.zeros(cover.shape, np.int32), np.full(cover.shape, _WEAKEST, np.float32)
-    table = _find(cover, parts, cells, strength)
-    pieces = [Piece(int(kind), area, complex(x, y) / area) for kind, area, x, y, *_ in table[1:].tolist()]
+    table, kept = _find(cover, parts, cells, strength)
+    pieces = [Piece(int(kind), area, complex(x, y)) for kind, area, x, y, *_ in table[kept > 0].tolist()]
     return pieces, cells, strength
 
 
 def spread(cells: np.ndarray, steps: int) -> np.ndarray:
     """A copy in which the labels have grown by so many cells, over those that had none."""
     grown = cells.copy()
-    _spread(grown, np.ones(cells.shape, np.float32), steps)
+    for _ in range(steps):
+        np.copyto(grown, cv2.dilate(grown.astype(np.float32), _AROUND), "unsafe", where=grown == 0)
     return grown
 
 
 @kernel
-def _find(cover: np.ndarray, parts: np.ndarray, cells: np.ndarray, strength: np.ndarray) -> np.ndarray:
+def _find(
+    cover: np.ndarray, parts: np.ndarray, cells: np.ndarray, strength: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     skin = _cells_with_skin(cover)
     kinds = _choose_kinds(skin, parts, strength)
     ends = _follow_pointers(skin, parts, kinds)
     table = _tabulate(skin, cover, kinds, ends, cells, _flood(skin, kinds, ends, cells))
     table = _tabulate(skin, cover, kinds, ends, cells, _relabel(skin, cells, _joined(table)))
-    count = _relabel(skin, cells, _without_slivers(skin, cells, table))
-    table = _tabulate(skin, cover, kinds, ends, cells, count)
-    _spread(cells, cover, cells.size)
-    return table
+    kept = _without_slivers(skin, cells, table)
+    _relabel(skin, cells, kept)
+    _fill(skin, cells)
+    return table, kept
 
 
 @kernel
@@ -70,27 +80,29 @@ def _choose_kinds(skin: list[tuple[int, int]], parts: np.ndarray, strength: np.n
     """Skin of which the guide knows nothing, such as a correction's, is body."""
     kinds = np.full(strength.shape, _NO_SKIN, np.int8)
     for y, x in skin:
-        face, hand, body = parts[y, x, 0], parts[y, x, 1], parts[y, x, 2]
+        face, hand, body = parts[y, x, FACE], _HAND_ODDS * parts[y, x, HAND], parts[y, x, BODY]
         best, total = max(face, hand, body), face + hand + body
         second = total - best - min(face, hand, body)
-        kinds[y, x] = _BODY if body == best else 0 if face == best else 1
+        kinds[y, x] = BODY if body == best else FACE if face == best else HAND
         strength[y, x] = max((best - second) / (total + 1e-6), _WEAKEST)
     return kinds
 
 
 @kernel
 def _follow_pointers(skin: list[tuple[int, int]], parts: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    """Where each cell of a face or hand leads. A pointer is followed only from skin of the same kind."""
+    """Where each cell of a face or hand leads, by the pointers of its own kind, which go on through eyes and shadow."""
     rows, columns = kinds.shape
     ends = np.empty((rows, columns, 2), np.float32)
     for y, x in skin:
         end_x, end_y, row, column = 0.0, 0.0, y, x
-        for _ in range(0 if kinds[y, x] == _BODY else _HOPS):
-            chance = parts[row, column, 0] + parts[row, column, 1] + parts[row, column, 2]
+        for _ in range(0 if kinds[y, x] == BODY else _HOPS):
+            chance = parts[row, column, FACE] + parts[row, column, HAND] + parts[row, column, BODY]
             end_x = min(max(column + parts[row, column, 3] * columns / chance, 0), columns - 1)
             end_y = min(max(row + parts[row, column, 4] * rows / chance, 0), rows - 1)
             row, column = int(end_y + 0.5), int(end_x + 0.5)
-            if not (0 <= row < rows and 0 <= column < columns) or kinds[row, column] != kinds[y, x]:
+            if not (0 <= row < rows and 0 <= column < columns) or parts[row, column, kinds[y, x]] < _KNOWN:
+                break
+            if kinds[row, column] != kinds[y, x] and kinds[row, column] != _NO_SKIN:
                 break
         ends[y, x, 0], ends[y, x, 1] = end_x, end_y
     return ends
@@ -127,15 +139,18 @@ def _flood(skin: list[tuple[int, int]], kinds: np.ndarray, ends: np.ndarray, cel
 def _tabulate(
     skin: list[tuple[int, int]], cover: np.ndarray, kinds: np.ndarray, ends: np.ndarray, cells: np.ndarray, last: int
 ) -> np.ndarray:
-    table = np.zeros((last + 1, 6))
+    table = np.zeros((last + 1, 8))
     for y, x in skin:
-        label, area = cells[y, x], cover[y, x]
+        label, end_x, end_y = cells[y, x], np.float64(ends[y, x, 0]), np.float64(ends[y, x, 1])
         table[label, _KIND] = kinds[y, x]
-        table[label, _AREA] += area
-        table[label, _X] += area * x
-        table[label, _Y] += area * y
-        table[label, _END_X] += area * ends[y, x, 0]
-        table[label, _END_Y] += area * ends[y, x, 1]
+        values = (1.0, float(x), float(y), float(x * x + y * y), end_x, end_y, end_x**2 + end_y**2)
+        for index in range(len(values)):
+            table[label, _AREA + index] += cover[y, x] * values[index]
+    for of in table[1:]:
+        for column in range(_X, len(of)):
+            of[column] /= of[_AREA]
+        of[_VARIANCE] = max(of[_VARIANCE] - of[_X] ** 2 - of[_Y] ** 2, 0.0)
+        of[_END_VARIANCE] = max(of[_END_VARIANCE] - of[_END_X] ** 2 - of[_END_Y] ** 2, 0.0)
     return table
 
 
@@ -145,12 +160,12 @@ def _joined(table: np.ndarray) -> np.ndarray:
     into = np.arange(len(table))
     for small in range(1, len(table)):
         of = table[small]
-        for large in range(1, 0 if of[_KIND] == _BODY else len(table)):
+        for large in range(1, 0 if of[_KIND] == BODY else len(table)):
             to = table[large]
             if to[_KIND] == of[_KIND] and (to[_AREA], large) > (table[into[small], _AREA], into[small]):
-                across = to[_END_X] / to[_AREA] - of[_END_X] / of[_AREA]
-                down = to[_END_Y] / to[_AREA] - of[_END_Y] / of[_AREA]
-                if across**2 + down**2 < _SAME_END**2 + _SAME_CENTRE**2 * to[_AREA] / math.pi:
+                radii = _LARGER_RADII * math.sqrt(2 * to[_VARIANCE]) - _SMALLER_RADII * math.sqrt(of[_AREA] / math.pi)
+                reach = max(radii + math.sqrt(to[_END_VARIANCE]), _SAME_END)
+                if (to[_END_X] - of[_END_X]) ** 2 + (to[_END_Y] - of[_END_Y]) ** 2 < reach**2:
                     into[small] = large
     for piece in range(len(table)):
         while into[into[piece]] != into[piece]:
@@ -167,7 +182,10 @@ def _without_slivers(skin: list[tuple[int, int]], cells: np.ndarray, table: np.n
         for neighbour in _neighbours(y, x, cells):
             other = cells[neighbour]
             if table[other, _AREA] > table[own, _AREA]:
-                share = _SLIVER_ALIKE if table[other, _KIND] == table[own, _KIND] else _SLIVER_UNLIKE
+                kind = table[own, _KIND]
+                share = (
+                    _SLIVER_UNLIKE if table[other, _KIND] != kind else _SLIVER_HAND if kind == HAND else _SLIVER_ALIKE
+                )
                 if table[own, _AREA] < max(_SLIVER_CELLS, share * table[other, _AREA]):
                     into[own] = 0
     return into
@@ -187,10 +205,10 @@ def _relabel(skin: list[tuple[int, int]], cells: np.ndarray, into: np.ndarray) -
 
 
 @kernel
-def _spread(cells: np.ndarray, cover: np.ndarray, steps: int) -> None:
-    """Grow the labels, a ring at a time, over the covered cells that have none."""
-    waiting = [cell for cell in _cells_with_skin(cover) if not cells[cell]]
-    for _ in range(steps):
+def _fill(skin: list[tuple[int, int]], cells: np.ndarray) -> None:
+    """Grow the labels, a ring at a time, over the slivers."""
+    waiting = [cell for cell in skin if not cells[cell]]
+    while waiting:
         labels = np.zeros(len(waiting), np.int32)
         for index, (y, x) in enumerate(waiting):
             for neighbour in _neighbours(y, x, cells):

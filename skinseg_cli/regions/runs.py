@@ -129,8 +129,13 @@ def _split(
                     strength[down, east] * below * right,
                 )
                 label = _strongest((a, b, c, d), weights)
-            else:  # the same holds up to the next cells' centres
-                after = max(after, math.ceil((west + 1.5) * cell_width - 0.5))
+            else:  # the same holds as far as the cells agree
+                while east + 1 < min(columns, stop * across + 1):
+                    a, c = cells[up, east + 1], cells[down, east + 1]
+                    if a != label or c != label:
+                        break
+                    east = np.uint32(east + 1)
+                after = max(after, math.ceil((max(east, west + 1) + 0.5) * cell_width - 0.5))
             if label != last and x > start:
                 count, start = _put(split, count, y, start, x, last), x
             x, last = after, label

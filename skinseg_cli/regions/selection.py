@@ -23,16 +23,17 @@ class Selector:
         numbers = [0, *(number for number, _ in partition.regions)]
         kept = np.array([False, *(self._only.includes(*region) for region in partition.regions)])
         shape, cells, strength = found.mask.shape, partition.cells, partition.strength
-        runs = split_runs(mask_runs(found.mask), shape, cells, strength)
+        runs = split_runs(partition.runs, shape, cells, strength)
         present = {numbers[label] for label in set(runs[:, 3].tolist())}
         self._unseen -= present
         self._highest = max([self._highest, *present])
-        mask, matte = painted(runs[kept[runs[:, 3]]], shape), found.matte
+        runs = runs[kept[runs[:, 3]]]
+        mask, matte = painted(runs, shape), found.matte
         if matte is not None:
             fringe = mask_runs(cv2.threshold(matte, 0, SKIN, cv2.THRESH_BINARY)[1] & ~found.mask)
             fringe = split_runs(fringe, shape, spread(cells, _MATTE_REACH), strength)
             matte = matte & (mask | painted(fringe[kept[fringe[:, 3]]], shape))
-        chosen = partition._replace(cells=cells * kept[cells])
+        chosen = partition._replace(cells=cells * kept[cells], runs=runs)
         return replace(found, mask=mask, matte=matte, partition=lambda: chosen)
 
     def check_all_seen(self, video: str) -> None:

@@ -10,16 +10,20 @@ from itertools import count
 
 import numpy as np
 
-from skinseg_cli.regions.pieces import Piece
+from skinseg_cli.jit import kernel
+from skinseg_cli.regions.pieces import BODY, HAND, Piece
 
 # For face, hand and body in turn.
 _MEMORY = (2.0, 1.0, 1.0)  # seconds for which a hidden region keeps its number
-_REACH = np.array([1.2, 3.0, 1.0])  # how far it may be from where it was expected, in its radius plus the piece's
-_HAND = 1
+_REACH = (1.9, 3.0, 1.2)  # how far it may be from where it was expected, in its radius plus the piece's
+_MIN_CREDIT = (0.6, 0.0, 0.6)  # seconds of it, from which its history may overrule the guide
 
-_SIZE_COST, _KIND_COST, _HIDDEN_COST, _STOP_COST = 0.3, 0.5, 0.2, 0.25  # in the units of the reach
+# What a match costs besides its distance, in the units of the reach.
+_SIZE_COST = 0.3  # for each factor of e in area
+_KIND_COST, _HIDDEN_COST, _UNTRUSTED_COST = 0.5, 0.2, 0.3
+_STOP_COST = 0.25  # for a region to have stopped where it was last seen
 _SAME_PATCH = 0.45  # the cost under which a piece of another kind is the same skin, misjudged
-_MAX_CREDIT, _MIN_CREDIT = 2.0, 0.6  # seconds
+_MAX_CREDIT = 2.0  # seconds
 _SHOWING = 0.3  # how much of a region's area a piece must have gained, to be holding it too
 _AREA_RATE, _VELOCITY_RATE, _COASTING = 0.15, 0.4, 0.97  # each frame
 
@@ -41,7 +45,7 @@ class Track:
 
     @property
     def is_trusted(self) -> bool:
-        return self.credit >= _MIN_CREDIT
+        return self.credit >= _MIN_CREDIT[self.kind]
 
     def follow(self, piece: Piece, seconds: float) -> None:
         """The piece is its own."""
@@ -55,7 +59,7 @@ class Track:
     def share(self, place: complex, seconds: float) -> None:
         """It has part of a piece. Hands may stay clasped for long, but a face in two halves is a mistake."""
         self.velocity *= _COASTING
-        self._arrive(place, seconds, 0 if self.kind == _HAND else -1)
+        self._arrive(place, seconds, 0 if self.kind == HAND else -1)
 
     def _arrive(self, place: complex, seconds: float, agreement: int) -> None:
         self.credit = min(self.credit + agreement * (seconds - self.seen) / (self.missed + 1), _MAX_CREDIT)
@@ -76,7 +80,9 @@ class Tracker:
         """The track of each label in `cells`, from 1. A piece that holds several is divided there, under new labels."""
         tracks = [track for track in self._tracks if not track.missed or seconds - track.seen <= _MEMORY[track.kind]]
         owners = _match(tracks, pieces)
-        guests = _guests(set(tracks) - set(owners.values()), owners, pieces)
+        guests = _guests(tracks, owners, pieces)
+        sharing = {guest for group in guests.values() for guest in group}
+        owners = {index: owner for index, owner in owners.items() if owner not in sharing}  # those had only a scrap
         new = (index for index in range(len(pieces)) if index not in owners)
         for index in sorted(new, key=lambda index: (pieces[index].kind, pieces[index].place.real)):
             owners[index] = Track(next(self._numbers), *pieces[index], seconds)
@@ -99,18 +105,10 @@ def _match(tracks: list[Track], pieces: list[Piece]) -> dict[int, Track]:
     """The track of each piece that has one, by the piece's index. The best pairs are taken first."""
     if not (tracks and pieces):
         return {}
-    known = np.array([(t.expected, t.place, t.kind, t.area, t.missed > 0, t.is_trusted) for t in tracks]).T[..., None]
-    (expected, last), (kind, area, hidden, trusted) = known[:2], known[2:].real
-    found = np.array(pieces).T
-    (piece_kind, piece_area), place = found[:2].real, found[2]
-
-    radii = np.sqrt(area / math.pi) + np.sqrt(piece_area / math.pi) + 1
-    distance = np.minimum(abs(place - expected) / radii, abs(place - last) / radii + _STOP_COST)
-    cost = distance + _SIZE_COST * abs(np.log(piece_area / area))
-    alike = kind == piece_kind
-    possible = np.where(alike, distance < _REACH[kind.astype(int)], (cost < _SAME_PATCH) & (trusted > hidden))
-    cost += _KIND_COST * ~alike + _HIDDEN_COST * hidden
-
+    known = np.array([(t.kind, t.area, t.place, t.expected, t.missed > 0, t.is_trusted) for t in tracks], complex)
+    cost = np.full((len(tracks), len(pieces)), np.inf)
+    _price(known, np.array(pieces, complex), cost)
+    possible = cost < np.inf
     owners: dict[int, Track] = {}
     taken = set()
     rows, columns = possible.nonzero()
@@ -121,13 +119,33 @@ def _match(tracks: list[Track], pieces: list[Piece]) -> dict[int, Track]:
     return owners
 
 
-def _guests(unmatched: set[Track], owners: dict[int, Track], pieces: list[Piece]) -> dict[int, list[Track]]:
+@kernel
+def _price(tracks: np.ndarray, pieces: np.ndarray, cost: np.ndarray) -> None:
+    """Fill in the cost of each match that is possible."""
+    for row, track in enumerate(tracks):
+        kind, area, last, expected = int(track[0].real), track[1].real, track[2], track[3]
+        hidden, trusted = track[4].real, track[5].real
+        for column, piece in enumerate(pieces):
+            piece_kind, piece_area, place = piece[0].real, piece[1].real, piece[2]
+            radii = math.sqrt(area / math.pi) + math.sqrt(piece_area / math.pi) + 1
+            distance = min(abs(place - expected) / radii, abs(place - last) / radii + _STOP_COST)
+            if distance > _REACH[kind]:
+                continue
+            total = distance + _SIZE_COST * abs(math.log(piece_area / area))
+            if kind != piece_kind:
+                # The guide often takes a blurred hand for an arm, and seldom the reverse.
+                if total > _SAME_PATCH or hidden or not trusted or (kind == BODY and piece_kind == HAND):
+                    continue
+                total += _KIND_COST
+            cost[row, column] = total + _HIDDEN_COST * hidden + _UNTRUSTED_COST * (1 - trusted)
+
+
+def _guests(tracks: list[Track], owners: dict[int, Track], pieces: list[Piece]) -> dict[int, list[Track]]:
     """The tracks that have run into another's piece, and have made it larger, by the piece's index."""
     guests: dict[int, list[Track]] = {}
     grown = [index for index, owner in sorted(owners.items()) if pieces[index].area > owner.area]
-    for track in sorted(unmatched, key=lambda track: track.number):
-        if not (track.is_trusted or (track.kind == _HAND and track.credit)):
-            continue
+    found = {owner for index, owner in owners.items() if pieces[index].area > _SHOWING * owner.area}
+    for track in (track for track in tracks if track.is_trusted and track not in found):
         for index in grown:
             piece, owner = pieces[index], owners[index]
             if piece.kind == owner.kind == track.kind and abs(track.expected - piece.place) ** 2 < piece.area:
@@ -142,6 +160,7 @@ def _divide(cells: np.ndarray, labels: list[int], tracks: list[Track], piece: Pi
     """Give each cell of the piece, whose label is the first, to the track that is nearest for its size."""
     rows, columns = (cells == labels[0]).nonzero()
     places, areas = columns + 1j * rows, np.array([track.area for track in tracks])
+    areas[1:] *= max((piece.area - areas[0]) / areas[1:].sum(), 1)  # a guest may have been seen only in part
     expected = np.array([track.expected for track in tracks])
     expected += piece.place - expected @ areas / areas.sum()
     nearest = (abs(places - expected[:, None]) ** 2 / areas[:, None]).argmin(0)

@@ -7,7 +7,6 @@ import numpy as np
 from skinseg_cli.measures.region_rows import measure_regions
 from skinseg_cli.records import GuideMaps, Kind, Picture
 from skinseg_cli.regions.partition import Partitioner
-from skinseg_cli.regions.runs import mask_runs
 
 HEIGHT, WIDTH, CELL, RATE = 240, 400, 4, 30
 YS, XS = np.indices((HEIGHT, WIDTH))
@@ -58,7 +57,7 @@ class Film:
         for _ in range(frames):
             partition = self.partitioner.partition(mask, GuideMaps(None, lambda: parts), self.frame / RATE, self.shot)
             self.frame += 1
-        return measure_regions(PICTURE, mask_runs(mask), partition)
+        return measure_regions(PICTURE, partition)
 
 
 def from_the_left(regions):

@@ -36,7 +36,7 @@ def test_coverage_is_the_mean_of_each_cell():
 def test_each_pixel_goes_to_the_label_whose_enlarged_strength_is_greatest(height, width, seed):
     random = np.random.default_rng(seed)
     mask, strength = random_mask(random, height, width), random.uniform(0.1, 1, (6, 8)).astype(np.float32)
-    cells = random.integers(1, 4, (3, 4), np.int32).repeat(2, 0).repeat(2, 1)
+    cells = random.choice(np.int32([1, 1, 1, 2, 3]), (3, 4)).repeat(2, 0).repeat(2, 1)
     runs = split_runs(mask_runs(mask), mask.shape, cells, strength)
     enlarged = np.array([cv2.resize(strength * (cells == label), (width, height)) for label in (1, 2, 3)])
     masks = np.array([painted(runs[runs[:, 3] == label], mask.shape) for label in (1, 2, 3)])
@@ -52,8 +52,8 @@ def test_regions_share_out_any_mask_and_match_plain_numpy(height, width, seed, s
     picture, mask = Picture(planes, width, height, Encoding.BT709, shift), random_mask(random, height, width)
     cells = np.zeros((9, 9), np.int32)  # most pixels are far from any label, as after --grow
     cells[1, 1], cells[7, 5] = 1, 2
-    partition = Partition(cells, np.ones(cells.shape, np.float32), [(8, Kind.FACE), (3, Kind.HAND)])
-    regions = measure_regions(picture, mask_runs(mask), partition)
+    partition = Partition(cells, np.ones(cells.shape, np.float32), [(8, Kind.FACE), (3, Kind.HAND)], mask_runs(mask))
+    regions = measure_regions(picture, partition)
     assert np.array_equal(sum((region.mask.astype(int) for region in regions), np.zeros_like(mask)), mask)
     assert [region.region for region in regions] in ([], [3], [8], [3, 8])
     for region in regions:
