@@ -16,15 +16,17 @@ from skinseg_cli.regions.pieces import BODY, HAND, Piece
 # For face, hand and body in turn.
 _MEMORY = (2.0, 1.0, 1.0)  # seconds for which a hidden region keeps its number
 _REACH = (1.9, 3.0, 1.2)  # how far it may be from where it was expected, in its radius plus the piece's
-_MIN_CREDIT = (0.6, 0.0, 0.6)  # seconds of it, from which its history may overrule the guide
+_MIN_CREDIT = (0.6, 0.2, 0.6)  # seconds of it, from which its history may overrule the guide
 
 # What a match costs besides its distance, in the units of the reach.
 _SIZE_COST = 0.3  # for each factor of e in area
 _KIND_COST, _HIDDEN_COST, _UNTRUSTED_COST = 0.5, 0.2, 0.3
 _STOP_COST = 0.25  # for a region to have stopped where it was last seen
+_UNLIKE = 8.0  # a piece so many times larger or smaller than a region must touch it, or a speck could take its number
 _SAME_PATCH = 0.45  # the cost under which a piece of another kind is the same skin, misjudged
 _MAX_CREDIT = 2.0  # seconds
 _SHOWING = 0.3  # how much of a region's area a piece must have gained, to be holding it too
+_GLIMPSED = 1.5  # how many times a hand must have grown, to be holding one that is barely known
 _AREA_RATE, _VELOCITY_RATE, _COASTING = 0.15, 0.4, 0.97  # each frame
 
 
@@ -129,9 +131,10 @@ def _price(tracks: np.ndarray, pieces: np.ndarray, cost: np.ndarray) -> None:
             piece_kind, piece_area, place = piece[0].real, piece[1].real, piece[2]
             radii = math.sqrt(area / math.pi) + math.sqrt(piece_area / math.pi) + 1
             distance = min(abs(place - expected) / radii, abs(place - last) / radii + _STOP_COST)
-            if distance > _REACH[kind]:
+            resizing = max(piece_area / area, area / piece_area)
+            if distance > (_REACH[kind] if resizing < _UNLIKE else 1):
                 continue
-            total = distance + _SIZE_COST * abs(math.log(piece_area / area))
+            total = distance + _SIZE_COST * math.log(resizing)
             if kind != piece_kind:
                 # The guide often takes a blurred hand for an arm, and seldom the reverse.
                 if total > _SAME_PATCH or hidden or not trusted or (kind == BODY and piece_kind == HAND):
@@ -145,15 +148,23 @@ def _guests(tracks: list[Track], owners: dict[int, Track], pieces: list[Piece]) 
     guests: dict[int, list[Track]] = {}
     grown = [index for index, owner in sorted(owners.items()) if pieces[index].area > owner.area]
     found = {owner for index, owner in owners.items() if pieces[index].area > _SHOWING * owner.area}
-    for track in (track for track in tracks if track.is_trusted and track not in found):
+    for track in (track for track in tracks if track not in found):
         for index in grown:
-            piece, owner = pieces[index], owners[index]
-            if piece.kind == owner.kind == track.kind and abs(track.expected - piece.place) ** 2 < piece.area:
-                areas = [other.area for other in (owner, track, *guests.get(index, []))]
-                if piece.area > max(areas) + _SHOWING * max(sum(areas) - max(areas), max(areas) / 2):
-                    guests.setdefault(index, []).append(track)
-                    break
+            if _holds(pieces[index], [owners[index], *guests.get(index, [])], track):
+                guests.setdefault(index, []).append(track)
+                break
     return guests
+
+
+def _holds(piece: Piece, known: list[Track], guest: Track) -> bool:
+    """Whether the piece is near enough, and large enough, to hold the guest as well as the tracks `known` in it."""
+    if not piece.kind == known[0].kind == guest.kind or abs(guest.expected - piece.place) ** 2 > piece.area:
+        return False
+    *smaller, largest = sorted(track.area for track in (*known, guest))
+    if guest.is_trusted:
+        return piece.area > largest + _SHOWING * max(sum(smaller), largest / 2)
+    # A fast hand may be only glimpsed before it meets the other.
+    return guest.kind == HAND and len(known) == 1 and known[0].is_trusted and piece.area > _GLIMPSED * largest
 
 
 def _divide(cells: np.ndarray, labels: list[int], tracks: list[Track], piece: Piece, seconds: float) -> None:

@@ -10,6 +10,7 @@ from tests.guide.toy_network import KIND_COLOURS, save_toy_network
 from tests.methods.test_pulse import FRAMES, RATE, pulse_trace, spectrum
 
 BEATS, SIDE = (66, 93), 128
+KEY_INTERVAL = 13  # whose rate is clear of the strong harmonics of the swaying
 
 
 def two_faces(path, pulse):
@@ -30,7 +31,7 @@ def two_faces(path, pulse):
 
 def spectra(folder, pulse):
     network, clip = save_toy_network(folder / "toy.onnx", parts=True), two_faces(folder / "two.nut", pulse)
-    results = skinseg_cli.segment(clip, network=network, light=False, key_interval=24, key_change=100)
+    results = skinseg_cli.segment(clip, network=network, light=False, key_interval=KEY_INTERVAL, key_change=100)
     means = np.array([[face.mean_rgb for face in result.regions if face.region <= 2] for result in results])
     return [spectrum(pulse_trace(means[:, face])) for face in range(2)]
 
@@ -43,4 +44,4 @@ def test_each_face_has_its_own_pulse(tmp_path):
 
 def test_key_frames_fake_no_pulse(tmp_path):
     for beats, power in spectra(tmp_path, 0):
-        assert power[abs(beats - 60 * RATE / 24) < 2].max() < 5 * power.mean()
+        assert power[abs(beats - 60 * RATE / KEY_INTERVAL) < 2].max() < 5 * power.mean()

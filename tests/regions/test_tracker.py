@@ -35,6 +35,14 @@ def test_hands_that_clasp_stay_apart_and_part_as_they_came(reach):
         assert from_the_left(film.show(Disc("hand", 200 - gap), Disc("hand", 200 + gap), reach=reach)) == [1, 2]
 
 
+@pytest.mark.parametrize(("radius", "count"), [(30, 2), (18, 1)])
+def test_a_glimpsed_hand_shares_another_only_if_that_has_grown_by_half(radius, count):
+    film, known = Film(), Disc("hand", 200)
+    film.hold(RATE, known)
+    film.show(known, Disc("hand", 262, radius=18))
+    assert len(film.hold(3, known, Disc("hand", 242, radius=radius), reach=0)) == count
+
+
 def test_faces_stay_apart_while_the_guide_briefly_takes_them_for_one():
     film, faces = Film(), (Disc("face", 150), Disc("face", 200))
     film.hold(2 * RATE, *faces)
@@ -65,6 +73,12 @@ def test_a_number_is_not_used_again_after_a_long_absence_a_cut_or_a_leap():
     film.shot += 1
     assert film.hold(5, face)[0].region == 3
     assert film.show(Disc("face", 340))[0].region == 4
+
+
+def test_a_speck_does_not_take_a_hidden_hands_number():
+    film = Film()
+    film.hold(RATE, Disc("hand", 200))
+    assert film.show(Disc("hand", 270, radius=6))[0].region == 2
 
 
 def test_a_kind_outlasts_a_short_doubt_but_not_a_long_one():
