@@ -34,7 +34,7 @@ def main() -> None:
         def run(*command: str | Path) -> None:
             subprocess.run(command, cwd=folder, check=True)
 
-        (folder / "signer.mkv").symlink_to(args.test.resolve() / "signs/clips/school.mkv")
+        (folder / "signer.mkv").symlink_to(args.test.resolve() / "signs/clips/walk.mkv")
         (folder / "people.avi").symlink_to(people.resolve())
         twins = "crop=280:300:90:20,split[left][right];[right]hflip[mirrored];[left][mirrored]hstack"
         run(*FFMPEG, "-i", DEMO, "-vf", twins, "-frames:v", "20", "actors.mp4")

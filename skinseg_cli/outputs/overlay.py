@@ -56,7 +56,7 @@ def draw_overlay(picture: Picture, mask: np.ndarray) -> Picture:
 
 
 def draw_regions(picture: Picture, regions: list[Region]) -> Picture:
-    """As `draw_overlay`, but each region has its own colour, and its number above its box."""
+    """As `draw_overlay`, but each region has its own colour, and its number."""
     drawn, margin = _copy(picture), _line_width(picture)
     colours = [REGION_COLOURS[(region.region - 1) % len(REGION_COLOURS)] for region in regions]
     for region, colour in zip(regions, colours, strict=True):
@@ -102,7 +102,8 @@ def _write_number(picture: Picture, region: Region, colour: Colour) -> None:
     digits = np.zeros((height + 2 * edge, width + 2 * edge), np.uint8)
     cv2.putText(digits, text, (edge, edge + height), _FONT, scale, (255,), stroke, cv2.LINE_AA)
     left = max(min(round(region.x - digits.shape[1] / 2), picture.width - digits.shape[1]), 0) & ~1
-    top = max(region.bbox[1] - len(digits), 0) & ~1
+    is_small = region.area < 4 * digits.size  # and would be hidden by it
+    top = max(region.bbox[1] - len(digits) if is_small else round(region.y - len(digits) / 2), 0) & ~1
     inks = zip(_ink(picture.encoding, colour), _ink(picture.encoding, _BLACK), strict=True)
     for plane, (paper, pen), by in zip(picture.planes, inks, (0, *[picture.chroma_shift] * 2), strict=True):
         darkness = digits[:: 1 << by, :: 1 << by] / 255

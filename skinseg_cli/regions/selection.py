@@ -10,7 +10,7 @@ from skinseg_cli.records import SKIN, Only, Partition, Segmentation
 from skinseg_cli.regions.pieces import spread
 from skinseg_cli.regions.runs import mask_runs, painted, split_runs
 
-_MATTE_REACH = 2  # cells beyond the mask within which a matte's soft edge is a region's
+_MATTE_REACH = 4  # cells beyond the mask within which a matte's soft edge is a region's
 
 
 class Selector:

@@ -91,7 +91,9 @@ def test_the_overlay_draws_each_region_in_its_own_colour(folder, table):
     drawn = read_clip(folder / "overlay.mkv", WIDTH, HEIGHT, "rgb24")[0]
     for row, colour in zip(table[:4], REGION_COLOURS, strict=False):
         expected = (5 * np.array(KIND_COLOURS[row["kind"]]) + 3 * np.array(colour)) / 8
-        assert drawn[round(float(row["y"])), round(float(row["x"]))] == pytest.approx(expected, abs=12)
+        x, y = round(float(row["x"])), round(float(row["y"]))
+        assert drawn[y + 9, x] == pytest.approx(expected, abs=16)
+        assert drawn[y - 24 : y + 6, x - 5 : x + 6].max(2).min() < 140  # the number's dark strokes
 
 
 @pytest.mark.parametrize(
@@ -104,7 +106,7 @@ def test_only_keeps_exactly_the_regions_that_it_names(folder, only, numbers):
         assert shared_out(part)
         assert part.metrics.skin_fraction == sum(region.area for region in kept) / part.mask.size
         assert np.array_equal(part.matte[whole.mask > 0], (whole.matte & part.mask)[whole.mask > 0])
-        assert not part.matte[cv2.dilate(part.mask, np.ones((13, 13))) == 0].any()
+        assert not part.matte[cv2.dilate(part.mask, np.ones((21, 21))) == 0].any()
 
 
 def test_only_keeps_a_mattes_soft_edge(folder):
