@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from skinseg_cli.media.read.animation import is_animation
 from skinseg_cli.media.sequence import is_pattern, is_sequence, numbered, own_number, sequence_name, without_places
 from skinseg_cli.media.source import Source, is_picture
 from skinseg_cli.outputs.catalogue import MASKS, Output
@@ -53,4 +52,8 @@ def numbered_as_source(source: Source, path: Path) -> Path:
 
 
 def _is_still(path: Path) -> bool:
-    return is_picture(path) and not is_sequence(path) and not is_animation(path)
+    if not is_picture(path) or is_sequence(path):
+        return False
+    from skinseg_cli.media.read.animation import is_animation  # it loads Numba, which planning videos does without
+
+    return not is_animation(path)

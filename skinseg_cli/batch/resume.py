@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from skinseg_cli.batch.fingerprint import PLAIN_TAG, fingerprints
-from skinseg_cli.batch.job import Job, Outcome, Progress, Status, Totals
+from skinseg_cli.batch.job import Job, Outcome, Progress, Status
 from skinseg_cli.batch.listing import output_files, source_files
 from skinseg_cli.batch.receipts import is_finished, is_incomplete
-from skinseg_cli.batch.recount import recount
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import naming_errors
 from skinseg_cli.outputs.catalogue import Output
@@ -27,11 +26,14 @@ def complete(job: Job, *, dry_run: bool = False, count: bool = False, progress: 
         return Outcome(Status.PLANNED if left.outputs else Status.SKIPPED)
     for path in job.outputs.values():
         clear_abandoned(path)
-    if not left.outputs:
-        return Outcome(Status.SKIPPED, recount(job) if count else Totals())
+    if not (left.outputs or count):
+        return Outcome(Status.SKIPPED)
     # Imported late, so that neither a batch's own process nor a finished job loads Numba and the methods.
+    from skinseg_cli.batch.recount import recount
     from skinseg_cli.batch.render import render
 
+    if not left.outputs:
+        return Outcome(Status.SKIPPED, recount(job))
     return render(left, tags, progress, count=count)
 
 

@@ -25,5 +25,5 @@ def test_a_batch_does_every_title_and_a_single_output_the_longest(tmp_path):
     assert outcomes(shelf / "Film" / "VIDEO_TS", masks=out, all_titles=True) == ["skipped"] * 2
     (job,) = plan(shelf / "Film", masks=tmp_path / "film.mp4").jobs
     report = complete(job)
-    assert report.frames == 50
+    assert report.totals.frames == 50
     assert "left out 1 " in report.notes[0]
