@@ -83,7 +83,8 @@ def segment(
     chosen = _config(config, settings)
     source = Source(Path(path), title, fps, _position(start), _position(end), partial, transfer)
     options = _options(soft, roi, grow, feather, corrections, _only(only, chosen))
-    return _results(segment_frames(source, [chosen], options=options), Measurer(chosen, light=light), regions)
+    measurer = Measurer(chosen, options.roi, light=light)
+    return _results(segment_frames(source, [chosen], options=options), measurer, regions)
 
 
 class Segmenter:
@@ -115,7 +116,7 @@ class Segmenter:
         self._bgr, self._regions = bgr, regions
         self._options = _options(soft, roi, grow, feather, corrections, _only(only, self._config))
         self._observer = Observer(self._config, threads=cores.share())
-        self._measurer = Measurer(self._config, light=light)
+        self._measurer = Measurer(self._config, self._options.roi, light=light)
         self._method: ConfiguredMethod | None = None
         self._shape: tuple[int, ...] = ()
         self._count = 0

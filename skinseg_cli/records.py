@@ -215,7 +215,6 @@ class Segmentation:
     parameters: np.ndarray | None = None  # as PARAMETER_NAMES; H, S and V from 0 to 1, angles in degrees
     matte: np.ndarray | None = None  # like the mask, 0 to 255, where a soft matte was asked for
     key_age: int | None = None  # frames since the guide ran, under the guided method
-    certainty: float | None = None  # 0 to 1: the F1 that the guide expected of its last answer
     maps: GuideMaps | None = None
     # Regions are followed only as this is called: once on each frame, in order. None where there are no kinds.
     partition: Callable[[], Partition | None] = lambda: None

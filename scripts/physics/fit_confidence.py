@@ -1,15 +1,15 @@
 """Fit the confidence on labelled clips, save it, score it on other sets, and rewrite its tables in docs/physics.md.
 
-    python -m scripts.physics.fit_confidence CLIPS DATA/test/real DATA/test/relit
+    python -m scripts.physics.fit_confidence CLIPS DATA/test/wild DATA/test/real DATA/test/relit
 
 `fitting_clips` makes CLIPS, which can be kept. Run this again whenever the guide or a method changes.
 """
 
 import argparse
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple, get_args
 
 import msgspec
 import numpy as np
@@ -17,7 +17,17 @@ import numpy as np
 from scripts.pages import DOCS, replace_table
 from skinseg_cli.config import Config
 from skinseg_cli.engine.pipeline import segment_frames
-from skinseg_cli.measures.confidence import MODELS_FILE, Cues, Logistic, Models
+from skinseg_cli.measures.confidence import (
+    MODELS_FILE,
+    Case,
+    Cues,
+    EmptyCues,
+    Logistic,
+    MarkedCues,
+    Models,
+    case_of,
+    confidence,
+)
 from skinseg_cli.measures.light import LightMeter
 from skinseg_cli.media.labels import read_label
 from skinseg_cli.media.source import Source
@@ -28,44 +38,60 @@ from skinseg_cli.scoring.counts import Counts
 PAGE = DOCS / "physics.md"
 GOOD_F1 = 0.7
 RIDGE = 5.0  # on the weights of standardised cues
-PHYSICS = ("match", "nearness")
+PHYSICS = ("match",)
+MISS_WEIGHT = 4  # of a frame on which the guide missed all the skin: better a look too many than that one looks safe
 METHODS = {
-    "guided": Config(),
-    "paper": Config(method="paper"),
-    "paper --init prior": Config(method="paper", init="prior"),
-    "static": Config(method="static"),
+    "guided": {},
+    "paper": {"method": "paper"},
+    "paper --init prior": {"method": "paper", "init": "prior"},
+    "static": {"method": "static"},
 }
 
-Example = tuple[Cues, bool]  # a labelled frame's cues, and whether its mask is good
+
+class Example(NamedTuple):
+    """A labelled frame."""
+
+    method: str
+    cues: Cues
+    good: bool
 
 
-def examples(clips: Iterable[Clip]) -> dict[str, list[Example]]:
-    """For each method, the labelled frames with any mask. An empty mask has no confidence."""
-    found = defaultdict(list)
-    for clip in clips:
-        meters = [LightMeter() for _ in METHODS]
-        with closing(segment_frames(Source(clip.path), list(METHODS.values()))) as frames:
-            for frame, segmentations in frames:
-                label = read_label(clip.labels[frame.number]) if frame.number in clip.labels else None
-                for method, meter, segmentation in zip(METHODS, meters, segmentations, strict=True):
-                    _, cues = meter.inspect(frame.picture, segmentation, summarise(frame.picture, segmentation.mask))
-                    if cues and label is not None:
-                        found[method].append((cues, (Counts.of(segmentation.mask, label).f1 or 0) >= GOOD_F1))
-                if frame.number == max(clip.labels):
-                    break
-    return found
+def examples(clip: Clip, configs: dict[str, Config]) -> Iterator[Example]:
+    """Where the label has no skin, only an empty mask is good."""
+    meters = [LightMeter() for _ in configs]
+    with closing(segment_frames(Source(clip.path), list(configs.values()))) as frames:
+        for frame, segmentations in frames:
+            label = read_label(clip.labels[frame.number]) if frame.number in clip.labels else None
+            for method, meter, found in zip(configs, meters, segmentations, strict=True):
+                _, cues = meter.inspect(frame.picture, found, summarise(frame.picture, found.mask))
+                if label is not None:
+                    counts = Counts.of(found.mask, label)
+                    yield Example(method, cues, not counts.false_skin if counts.f1 is None else counts.f1 >= GOOD_F1)
+            if frame.number == max(clip.labels):
+                break
+
+
+def fitting_examples(clips: Iterable[Clip], configs: dict[str, Config]) -> dict[Case, list[Example]]:
+    """The methods that go by colour share their models, so they take the clips in turn."""
+    by_case: dict[Case, list[Example]] = {case: [] for case in get_args(Case)}
+    guided, *others = configs
+    for number, clip in enumerate(clips):
+        for example in examples(clip, {name: configs[name] for name in (guided, others[number % len(others)])}):
+            by_case[case_of(example.cues)].append(example)
+    by_case["guided, empty"] += [frame for frame in by_case["guided, empty"] if not frame.good] * (MISS_WEIGHT - 1)
+    return by_case
 
 
 def cue_table(frames: list[Example]) -> np.ma.MaskedArray:
-    return np.ma.masked_invalid(np.array([cues for cues, _ in frames], float))
+    return np.ma.masked_invalid(np.array([frame.cues for frame in frames], float))
 
 
-def fit(frames: list[Example], without: Iterable[str] = ()) -> Logistic:
+def fit(frames: list[Example], without: tuple[str, ...] = ()) -> Logistic:
     """Ridge logistic regression, by Newton's method. A cue that would count against a better mask is dropped."""
-    cues, good = cue_table(frames), [good for _, good in frames]
+    cues, good = cue_table(frames), [frame.good for frame in frames]
     means, scales = cues.mean(axis=0).filled(0), cues.std(axis=0).filled(1)
     design = np.column_stack([((cues - means) / scales).filled(0), np.ones(len(frames))])
-    design[:, [Cues._fields.index(name) for name in without]] = 0
+    design[:, [index for index, name in enumerate(frames[0].cues._fields) if name in without]] = 0
     ridge = np.diag([RIDGE] * len(means) + [0])
     while True:
         fitted = np.zeros(design.shape[1])
@@ -79,18 +105,18 @@ def fit(frames: list[Example], without: Iterable[str] = ()) -> Logistic:
         design[:, fitted[:-1].argmin()] = 0
 
 
-def auc(scores: list[float], good: np.ndarray) -> float:
+def auc(models: Models, frames: list[Example]) -> str:
     """The chance that a bad frame scores below a good one."""
-    values = np.array(scores)
-    return float(np.sign(values[good][:, None] - values[~good]).mean() + 1) / 2
+    good, bad = (np.array([confidence(f.cues, models) for f in frames if f.good == which]) for which in (True, False))
+    return f"{(np.sign(good[:, None] - bad).mean() + 1) / 2:.2f}" if len(good) and len(bad) else ""
 
 
-def scores(models: Models, without_physics: Models, frames: list[Example]) -> list[str]:
-    cues, good = [cues for cues, _ in frames], np.array([good for _, good in frames])
-    confidence = list(map(models, cues))
-    rankings = confidence, list(map(without_physics, cues)), [each.match or 0 for each in cues]
-    means = f"{np.mean(confidence, where=good):.2f}, {np.mean(confidence, where=~good):.2f}"
-    return [str(len(frames)), str((~good).sum()), *(f"{auc(ranking, good):.2f}" for ranking in rankings), means]
+def scores(models: Models, without_physics: Models, sets: list[list[Example]]) -> list[str]:
+    frames = [frame for of_set in sets for frame in of_set]
+    values, good = np.array([confidence(f.cues, models) for f in frames]), np.array([f.good for f in frames])
+    means = f"{values[good].mean():.2f}, {values[~good].mean():.2f}"
+    aucs = auc(models, frames), *(auc(models, of_set) for of_set in sets), auc(without_physics, frames)
+    return [f"{(~good).sum()} of {len(frames)}", *aucs, means]
 
 
 def influence(model: Logistic, frames: list[Example]) -> list[str]:
@@ -104,20 +130,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clips", type=Path, help="the labelled set to fit on")
     parser.add_argument("tests", type=Path, nargs="+", help="the labelled sets to score on")
+    parser.add_argument("--network", help="a guide's ONNX file, in place of the bundled one")
     arguments = parser.parse_args()
+    configs = {name: msgspec.convert({"network": arguments.network, **keys}, Config) for name, keys in METHODS.items()}
 
-    fitting = examples(find_clips([arguments.clips]))
-    guided = fitting.pop("guided")
-    colour = [frame for frames in fitting.values() for frame in frames]
-    models, without_physics = (Models(1, fit(guided, without), fit(colour, without)) for without in ((), PHYSICS))
+    fitting = fitting_examples(find_clips([arguments.clips]), configs)
+    models, without_physics = ({case: fit(fitting[case], without) for case in fitting} for without in ((), PHYSICS))
     MODELS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(models)) + b"\n")
-    rows = [["`guided`", *influence(models.guided, guided)], ["`paper`, `static`", *influence(models.colour, colour)]]
-    replace_table(PAGE, "influence", ["Method", *map(str.capitalize, Cues._fields)], rows)
+    for table, cues in (("marked", MarkedCues), ("empty", EmptyCues)):
+        cases = [case for case, frames in fitting.items() if isinstance(frames[0].cues, cues)]
+        rows = [[case.capitalize(), *influence(models[case], fitting[case])] for case in cases]
+        replace_table(PAGE, table, ["Mask", *map(str.capitalize, cues._fields)], rows)
 
-    tests = examples(find_clips(arguments.tests))
-    header = ["Method", "Frames", "Bad", "AUC", "Refitted without physics", "The match alone", "Mean: good, bad"]
-    rows = [[f"`{name}`", *scores(models, without_physics, tests[name])] for name in METHODS]
-    replace_table(PAGE, "confidence", header, rows)
+    tests = [[each for clip in find_clips([path]) for each in examples(clip, configs)] for path in arguments.tests]
+    names = [f"`{path.name}`" for path in arguments.tests]
+    rows = [
+        [f"`{name}`", *scores(models, without_physics, [[f for f in test if f.method == name] for test in tests])]
+        for name in METHODS
+    ]
+    replace_table(PAGE, "confidence", ["Method", "Bad", "AUC", *names, "Without physics", "Mean: good, bad"], rows)
 
 
 if __name__ == "__main__":

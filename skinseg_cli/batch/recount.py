@@ -30,7 +30,7 @@ def recount(job: Job) -> Totals:
 
 
 def _from_metrics(path: Path) -> Totals:
-    frames = [(not row["bbox_w"], row["cut"] == "1", float(row["confidence"] or 0)) for row in _rows(path)]
+    frames = [(not row["bbox_w"], row["cut"] == "1", float(row["confidence"])) for row in _rows(path)]
     without_skin, cuts, confidences = zip(*frames, strict=True)
     return Totals(len(frames), sum(without_skin), sum(cuts), fmean(confidences), min(confidences))
 

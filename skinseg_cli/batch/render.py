@@ -35,7 +35,8 @@ def render(job: Job, tags: dict[Output, str], progress: Progress | None = None, 
             draft = Draft(drafts[output], tags[output], run.info, run.threads, job.options, str(job))
             sinks[path] = stack.enter_context(open_sink(output, draft))
         advance = stack.enter_context(progress(run.info.expected_frames) if progress else nullcontext(lambda _: None))
-        outcome = _count(feed(sinks, tracking, Measurer(job.config)), advance, with_confidence=count)
+        measurer = Measurer(job.config, job.options.roi)
+        outcome = _count(feed(sinks, tracking, measurer), advance, with_confidence=count)
     stages = {
         "decode": run.decoding.cpu_seconds,
         "guide": run.observing.cpu_seconds,
@@ -79,8 +80,8 @@ def _count(
         for measured in group:
             without_skin += not measured.found.mask.max()
             shots += measured.found.cut
-            if with_confidence:
-                confidences.append(measured.metrics.confidence or 0.0)
+            if with_confidence and (confidence := measured.metrics.confidence) is not None:
+                confidences.append(confidence)
             if measured.found.key_age == 0:
                 key_count += 1
                 if key_count <= _KEYS_LISTED:

@@ -16,7 +16,6 @@ from skinseg_cli.media.labels import read_label
 from skinseg_cli.methods.choose import make_method
 from skinseg_cli.methods.corrections import Corrector
 from skinseg_cli.methods.grow import grown_and_feathered
-from skinseg_cli.methods.guided import expected_f1
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.records import SKIN, Frame, MaskOptions, Picture, Segmentation, Stage
 from skinseg_cli.regions.partition import Partitioner, with_mask
@@ -41,19 +40,18 @@ class ConfiguredMethod:
     def segment(self, observation: Observation, frame: Frame) -> Segmentation:
         found = self._method.segment(observation)
         found = self._corrector.correct(frame.picture, found, self.corrections.take(frame.number))
-        found = self._with_regions(frame, self._confined(frame.picture, found))
+        found = self._with_regions(frame, self._confined(found))
         if self._roi or self.selector:
             found = replace(found, parameters=self._parameters(frame.picture, found))
         found = grown_and_feathered(found, self._options)
         return with_mask(found) if self._options.grow else found
 
-    def _confined(self, picture: Picture, found: Segmentation) -> Segmentation:
+    def _confined(self, found: Segmentation) -> Segmentation:
         if not self._roi:
             return found
         # Cropping the picture instead would rob the guide of the context by which it knows skin.
         matte = None if found.matte is None else self._roi.confine(found.matte)
-        certainty = found.maps and expected_f1(self._roi.on_grid(found.maps.skin, picture.width, picture.height))
-        return replace(found, mask=self._roi.confine(found.mask), matte=matte, certainty=certainty)
+        return replace(found, mask=self._roi.confine(found.mask), matte=matte)
 
     def _with_regions(self, frame: Frame, found: Segmentation) -> Segmentation:
         """They come from the mask before it is grown or chosen from, so that neither changes their numbers."""

@@ -10,6 +10,7 @@ from skinseg_cli.engine.pipeline import segment_frames
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.fitting.calibration_plot import plot_calibration
 from skinseg_cli.fitting.output_checks import check_output_and_plot
+from skinseg_cli.measures.cues import GuideView
 from skinseg_cli.media.labels import read_label
 from skinseg_cli.media.read.images import read_image
 from skinseg_cli.media.source import Source
@@ -71,6 +72,6 @@ def calibrate(
 def _guided_mask(image: Path) -> np.ndarray:
     with closing(segment_frames(Source(image), [Config(quality="best")])) as frames:
         _, (segmentation,) = next(frames)
-    if segmentation.certainty is not None and segmentation.certainty < MIN_CERTAINTY:
+    if segmentation.maps and GuideView.of(segmentation.maps.skin).expected_f1 < MIN_CERTAINTY:
         raise SkinsegError(f"{image}: too little skin was found with any certainty; give a mask of it")
     return segmentation.mask

@@ -1,4 +1,4 @@
-"""From a frame's cues to the chance that its mask is good: a logistic model that scripts/physics/ fits."""
+"""From a frame's cues to the chance that its mask is good: logistic models that scripts/physics/ fits."""
 
 import math
 from functools import cache
@@ -10,18 +10,41 @@ import msgspec
 MODELS_FILE = Path(__file__).parent.parent / "data" / "confidence.json"
 
 
-class Cues(NamedTuple):
-    """Each is higher for a better mask, and None where the frame or the method does not give it."""
+class MarkedCues(NamedTuple):
+    """Where skin was found. Each is higher for a better mask, and None where the frame or the method lacks it."""
 
-    match: float | None  # of the measured and the modelled eigenspace, 0 to 1
-    nearness: float | None  # minus the distance from the locus
-    smoothness: float  # minus the log of the outline's length, relative to the area's square root
-    steadiness: float  # minus how far the log of the area is from its recent average
-    certainty: float | None  # the method's own
+    certainty: float | None = None  # the F1 that the guide's own chances expect
+    peak: float | None = None  # the guide's highest log odds
+    size: float | None = None  # the log of the share that is marked
+    smoothness: float | None = None  # minus the log of the outline's length, relative to the area's square root
+    steadiness: float | None = None  # minus how far the log of the area is from its recent average
+    colour: float | None = None  # the log of the skin's chroma, which is low where it is grey or dim
+    match: float | None = None  # of the measured and the modelled eigenspace, 0 to 1
+
+
+class EmptyCues(NamedTuple):
+    """Where none was found. Each is higher where there is more surely none."""
+
+    denial: float | None  # minus the guide's highest log odds
+    clearness: float | None  # minus the log of its mean chance of skin
+    lapse: float  # minus the log of the share that was marked lately in this shot
+    neutrality: float  # minus the picture's colour cast, 0 to -1
+    variety: float  # the log of its chroma without that cast, which is low where it is grey or dim
+
+
+Cues = MarkedCues | EmptyCues
+# Masks from colour alone fail far more often than guided ones, and in other ways.
+Case = Literal["guided", "guided, empty", "colour", "colour, empty"]
+
+
+def case_of(cues: Cues) -> Case:
+    if isinstance(cues, EmptyCues):
+        return "colour, empty" if cues.denial is None else "guided, empty"
+    return "colour" if cues.certainty is None else "guided"
 
 
 class Logistic(msgspec.Struct, frozen=True):
-    """Over the fields of Cues, in order. A missing cue counts as its mean."""
+    """Over the cues, in order. A missing cue counts as its mean."""
 
     bias: float
     weights: list[float]
@@ -35,17 +58,13 @@ class Logistic(msgspec.Struct, frozen=True):
         return (1 + math.tanh(log_odds / 2)) / 2
 
 
-class Models(msgspec.Struct, frozen=True):
-    """Masks from colour alone fail far more often than guided ones, and in other ways."""
-
-    format_version: Literal[1]
-    guided: Logistic
-    colour: Logistic
-
-    def __call__(self, cues: Cues) -> float:
-        return (self.colour if cues.certainty is None else self.guided)(cues)
+Models = dict[Case, Logistic]
 
 
 @cache
 def bundled_models() -> Models:
     return msgspec.json.decode(MODELS_FILE.read_bytes(), type=Models)
+
+
+def confidence(cues: Cues, models: Models | None = None) -> float:
+    return (models or bundled_models())[case_of(cues)](cues)

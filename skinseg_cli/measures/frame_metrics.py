@@ -8,7 +8,7 @@ from skinseg_cli.config import Config
 from skinseg_cli.measures.columns import Column, measure
 from skinseg_cli.measures.region_rows import Region, measure_regions
 from skinseg_cli.pixels import SkinSummary, summarise
-from skinseg_cli.records import PARAMETER_NAMES, Frame, Segmentation, Stage
+from skinseg_cli.records import PARAMETER_NAMES, Frame, Roi, Segmentation, Stage
 
 if TYPE_CHECKING:
     from skinseg_cli.measures.light import LightMeter, LightReading
@@ -61,13 +61,13 @@ class Metrics:
 class Measurer:
     """Measures every frame of one video, in order. Without `light`, `cct_k` and `confidence` are None."""
 
-    def __init__(self, config: Config, *, light: bool = True) -> None:
-        self._config, self._light = config, light
+    def __init__(self, config: Config, roi: Roi | None = None, *, light: bool = True) -> None:
+        self._config, self._roi, self._light = config, roi, light
         self._meter: LightMeter | None = None
 
     def measure(self, frame: Frame, found: Segmentation) -> Metrics:
         if self._light and not self._meter:
-            self._meter = _light_meter(self._config)
+            self._meter = _light_meter(self._config, self._roi)
         skin = summarise(frame.picture, found.mask)
         light = self._meter.read(frame.picture, found, skin) if self._meter else None
         return measure(Metrics, _Readings(frame, found, skin, light))
@@ -100,9 +100,9 @@ class MeasuredFrame:
         return self._regions
 
 
-def _light_meter(config: Config) -> "LightMeter":
+def _light_meter(config: Config, roi: Roi | None) -> "LightMeter":
     # Imported late, so that a run that only writes masks never loads the physics.
     from skinseg_cli.measures.light import LightMeter
     from skinseg_cli.physics.calibration import load_calibration
 
-    return LightMeter(load_calibration(Path(config.calibration)) if config.calibration else None)
+    return LightMeter(load_calibration(Path(config.calibration)) if config.calibration else None, roi)

@@ -27,13 +27,13 @@ class Shot:
 
     def add(self, measured: MeasuredFrame) -> None:
         metrics = measured.metrics
-        confidence = metrics.confidence or 0.0
+        assert metrics.confidence is not None
         self.last = measured.frame
         self.frames += 1
         self.total_skin += metrics.skin_fraction
         self.peak_skin = max(self.peak_skin, metrics.skin_fraction)
-        self.total_confidence += confidence
-        self.lowest_confidence = min(self.lowest_confidence, confidence)
+        self.total_confidence += metrics.confidence
+        self.lowest_confidence = min(self.lowest_confidence, metrics.confidence)
         if metrics.cct_k is not None:
             self.kelvins[round(metrics.cct_k)] += 1
         if measured.regions is not None:

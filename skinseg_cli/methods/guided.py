@@ -37,7 +37,7 @@ class Guided:
         reach = int(self._weighted[-1]) + math.ceil(STEPS_PER_NAT * SOLID_AT) * finisher.soft
         self._doubt = (EVIDENCE_ZERO - reach, EVIDENCE_ZERO + reach)
         self._colour: np.ndarray = np.zeros(self._tracker.evidence.size, np.int8)
-        self._started, self._certainty = False, 1.0
+        self._started = False
 
     def segment(self, observation: Observation) -> Segmentation:
         picture, hint, first = observation.picture, observation.hint, not self._started
@@ -47,13 +47,12 @@ class Guided:
             self._tracker.forget()
             self._colour[:] = 0
         if hint.key_age == 0:
-            self._certainty = expected_f1(hint.maps.skin)
             self._learn(picture, _labels(hint.maps.skin))
 
         mask, matte = (self._refined if self._refine else self._sharpened)(picture, hint.maps.skin)
         stage = Stage.START if first else Stage.RESTART if observation.jump else self._tracker.stage
         parameters = self._tracker.parameters
-        return Segmentation(mask, stage, observation.cut, parameters, matte, hint.key_age, self._certainty, hint.maps)
+        return Segmentation(mask, stage, observation.cut, parameters, matte, hint.key_age, hint.maps)
 
     def _sharpened(self, picture: Picture, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         evidence = sharpen(picture, self._zero + np.float32(STEPS_PER_NAT) * logits, self._colour, self._doubt)
@@ -77,10 +76,3 @@ def _labels(logits: np.ndarray) -> np.ndarray:
     labels[skin] = SKIN
     labels[grown(skin, round(NEARBY * math.sqrt(logits.size))) & (logits < TEACH_BACKGROUND)] = BACKGROUND
     return labels
-
-
-def expected_f1(logits: np.ndarray) -> float:
-    """The F1 that the guide's own probabilities expect of its answer."""
-    chances = 1 / (1 + np.exp(-logits[logits > -4]))
-    found = chances[chances > 0.5]
-    return float((2 * found.sum() + 1) / (len(found) + chances.sum() + 1))

@@ -128,9 +128,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_masks(shelf, tmp_path):
     with ExitStack() as stack:
         address, workers = dask(stack, tmp_path, "--no-nanny", workers=2)
         command = (*COMMAND, "segment", shelf, "-o", "far", *STATIC, "--scheduler", address, "-q")
-        batch = stack.enter_context(started(*command, cwd=tmp_path))
+        batch = stack.enter_context(started(*command, "--report", "shelf.html", cwd=tmp_path))
         wait_until(lambda: writer_of("b.mp4", workers)).kill()
         assert (batch.stderr.read(), batch.wait()) == ("", 0)
+    assert (tmp_path / "shelf.html").read_text(encoding="utf-8").count('class="thumbnails"') == 3
     assert outcomes(shelf, masks=tmp_path / "near") == ["written"] * 3
     assert sorted(path.name for path in (tmp_path / "far").iterdir()) == OUTPUTS
     for name in OUTPUTS:

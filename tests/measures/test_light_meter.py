@@ -5,22 +5,30 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skinseg_cli.measures.confidence import Cues, Logistic
+from skinseg_cli.measures.confidence import EmptyCues, Logistic
+from skinseg_cli.measures.cues import GuideView
 from skinseg_cli.measures.light import LightMeter
 from skinseg_cli.physics.calibration import CalibrationSettings
 from skinseg_cli.physics.camera import linear_levels
 from skinseg_cli.physics.expected_covariance import NOISE_VARIANCE, match
 from skinseg_cli.physics.reference import fit_calibration, sample_reference
 from skinseg_cli.pixels import summarise
-from skinseg_cli.records import Picture, Segmentation, Stage
+from skinseg_cli.records import SURE, GuideMaps, Picture, Roi, Segmentation, Stage
 from tests.physics.lit_skin import SIDE, face, mired_error
 
 ALL = np.full((SIDE, SIDE), 255, "u1")
 
 
-def frame(rgb, mask=ALL, cut=False, certainty=None):
-    picture = Picture.from_rgb(rgb)
-    return picture, Segmentation(mask, Stage.TRACKING, cut, certainty=certainty), summarise(picture, mask)
+def frame(rgb, mask=ALL, cut=False, logits=None):
+    picture, maps = Picture.from_rgb(rgb), None if logits is None else GuideMaps(logits, None)
+    return picture, Segmentation(mask, Stage.TRACKING, cut, maps=maps), summarise(picture, mask)
+
+
+def patch(log_odds):
+    """The guide's answer, where it gives the top left quarter these odds and is sure that the rest is not skin."""
+    logits = np.full((64, 64), -SURE, np.float32)
+    logits[:32, :32] = log_odds
+    return logits
 
 
 def with_wood(rgb):
@@ -45,8 +53,31 @@ def test_green_grey_and_black_skin_have_a_confidence_but_no_temperature(rgb):
     assert 0 <= confidence <= 1
 
 
-def test_no_skin_gives_no_reading():
-    assert LightMeter().read(*frame(face(5500), ALL * 0)) == (None, None)
+def test_an_empty_mask_is_trusted_only_where_the_guide_saw_nothing():
+    plain, missed = (LightMeter().read(*frame(face(5500), ALL * 0, logits=patch(odds))) for odds in (-SURE, -0.5))
+    assert plain.cct_k is missed.cct_k is None
+    assert missed.confidence < 0.5 < plain.confidence
+
+
+def test_skin_that_vanishes_within_a_shot_is_remembered_until_the_cut():
+    meter = LightMeter()
+    meter.read(*frame(face(5500)))
+    lost, new_shot = (meter.inspect(*frame(face(5500), ALL * 0, cut))[1] for cut in (False, True))
+    assert (lost.lapse, new_shot.lapse) == pytest.approx(-np.log([59 / 3600 + 1e-4, 1e-4]))
+
+
+def test_skin_that_was_found_and_then_left_out_or_is_outside_the_roi_is_not_missed():
+    left_out = frame(face(5500), ALL * 0, logits=patch(SURE))
+    assert LightMeter().read(*left_out).confidence > 0.5
+    _, cues = LightMeter(roi=Roi(SIDE // 2, 0, SIDE // 2, SIDE)).inspect(*left_out)
+    assert isinstance(cues, EmptyCues)
+    assert cues.denial == SURE
+
+
+def test_the_guides_view_worked_by_hand():
+    logits = patch(np.log(4))  # a chance of 0.8
+    logits[32:, 32:] = -np.log(4)
+    assert GuideView.of(logits) == pytest.approx((2 * 0.8 / (1 + 0.8 + 0.2), np.log(4), 0.25), abs=0.003)
 
 
 @pytest.mark.parametrize("melanin", [0.08, 0.4])
@@ -96,16 +127,16 @@ def test_the_match_is_the_bhattacharyya_coefficient():
     assert match(first, second) == pytest.approx(np.sqrt(densities[0] * densities[1]).sum(), abs=1e-6)
 
 
-@pytest.mark.parametrize("certainty", [None, 0.8])
-def test_a_mask_that_falls_apart_loses_confidence(certainty):
+@pytest.mark.parametrize("logits", [None, patch(2)])
+def test_a_mask_that_falls_apart_loses_confidence(logits):
     meter, specks = LightMeter(), (np.random.default_rng(0).random(ALL.shape) < 0.2) * np.uint8(255)
-    whole = meter.read(*frame(face(5500), certainty=certainty)).confidence
-    assert meter.read(*frame(with_wood(face(5500)), specks, certainty=certainty)).confidence < whole - 0.2
+    whole = meter.read(*frame(face(5500), logits=logits)).confidence
+    assert meter.read(*frame(with_wood(face(5500)), specks, logits=logits)).confidence < whole - 0.2
 
 
 def test_the_logistic_worked_by_hand():
-    model = Logistic(bias=1.0, weights=[2.0, 9.0, 1.0, 0.0, 9.0], means=[0.5, 1.0, -1.0, 0.0, 1.0])
-    assert model(Cues(1.0, None, -4.0, -3.0, None)) == pytest.approx(1 / (1 + np.e))
+    model = Logistic(bias=1.0, weights=[2.0, 9.0, 1.0, 0.0, 0.0], means=[0.5, 1.0, -1.0, 0.0, 0.0])
+    assert model(EmptyCues(1.0, None, -4.0, -3.0, 7.0)) == pytest.approx(1 / (1 + np.e))
 
 
 def test_the_outline_and_the_area_worked_by_hand():
@@ -118,14 +149,15 @@ def test_the_outline_and_the_area_worked_by_hand():
     assert meter.inspect(*frame(face(5500), cut=True))[1].steadiness == 0
 
 
-def test_nearness_falls_with_the_lamps_tint():
-    white, tinted = (LightMeter().inspect(*frame(face(5500, tint=(1, green, 1))))[1].nearness for green in (1, 1.3))
-    assert tinted < -0.01 < white
+def test_a_cast_and_the_colour_besides_it_worked_by_hand():
+    rgb = np.full((SIDE, SIDE, 3), (30, 90, 190), "u1")
+    _, cues = LightMeter().inspect(*frame(rgb, ALL * 0))
+    assert (cues.neutrality, cues.variety) == pytest.approx((-160 / 200, np.log(3)))
 
 
 def test_the_guides_doubt_lowers_the_confidence():
-    sure, unsure = (LightMeter().read(*frame(face(5500), certainty=certainty)).confidence for certainty in (0.95, 0.4))
-    assert unsure < sure - 0.2
+    sure, unsure = (LightMeter().read(*frame(face(5500), logits=patch(odds))).confidence for odds in (5, 0.3))
+    assert 1 - unsure > 5 * (1 - sure)
 
 
 @given(st.integers(0, 1000), st.integers(1, 40), st.integers(1, 40), st.floats(0, 1))
@@ -136,4 +168,4 @@ def test_any_picture_and_mask_give_a_reading_in_range(seed, width, height, share
         mask = (rng.random((height, width)) < share) * np.uint8(255)
         cct, confidence = meter.read(*frame(rgb, mask))
         assert cct is None or 1500 <= cct <= 25000
-        assert 0 <= confidence <= 1 if mask.any() else confidence is None
+        assert 0 <= confidence <= 1

@@ -39,7 +39,7 @@ def test_each_row_sums_up_its_frames_rows(tmp_path):
     ]
     for shot in shots:
         own = frames[int(shot["first_frame"]) - 2 : int(shot["last_frame"]) - 1]
-        skin, confidence = ([float(row[key] or 0) for row in own] for key in ("skin_fraction", "confidence"))
+        skin, confidence = ([float(row[key]) for row in own] for key in ("skin_fraction", "confidence"))
         expected = {"frames": len(own), "mean_skin_fraction": fmean(skin), "peak_skin_fraction": max(skin)}
         expected |= {"mean_confidence": fmean(confidence), "lowest_confidence": min(confidence)}
         assert {key: float(shot[key]) for key in expected} == pytest.approx(expected, abs=1e-4)
@@ -48,7 +48,7 @@ def test_each_row_sums_up_its_frames_rows(tmp_path):
         assert shot["cct_k"] == (str(median_high(kelvins)) if kelvins else "")
         assert shot["faces"] == shot["hands"] == shot["face_height"] == ""
     assert [bool(shot["cct_k"]) for shot in shots] == [True, False, True]
-    confidence = [float(row["confidence"] or 0) for row in frames]
+    confidence = [float(row["confidence"]) for row in frames]
     totals = video["shots"], video["confidence"], video["lowest_confidence"]
     assert totals == pytest.approx((3, fmean(confidence), min(confidence)), abs=1e-4)
 
