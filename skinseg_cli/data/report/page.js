@@ -1,6 +1,6 @@
 "use strict";
 
-const CLOSE_UP = 0.3; // the face's share of the picture's height
+const CLOSE_UP = 0.4; // the face's share of the picture's height
 const TRUSTED = 0.8;
 const CARDS_AT_A_TIME = 120;
 
