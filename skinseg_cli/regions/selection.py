@@ -7,6 +7,7 @@ import numpy as np
 
 from skinseg_cli.errors import UsageError
 from skinseg_cli.records import SKIN, Only, Partition, Segmentation
+from skinseg_cli.regions.partition import labelled_runs
 from skinseg_cli.regions.pieces import spread
 from skinseg_cli.regions.runs import mask_runs, painted, split_runs
 
@@ -23,7 +24,7 @@ class Selector:
         numbers = [0, *(number for number, _ in partition.regions)]
         kept = np.array([False, *(self._only.includes(*region) for region in partition.regions)])
         shape, cells, strength = found.mask.shape, partition.cells, partition.strength
-        runs = split_runs(partition.runs, shape, cells, strength)
+        runs = labelled_runs(partition, shape)
         present = {numbers[label] for label in set(runs[:, 3].tolist())}
         self._unseen -= present
         self._highest = max([self._highest, *present])

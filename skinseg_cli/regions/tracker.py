@@ -16,7 +16,7 @@ from skinseg_cli.regions.pieces import BODY, HAND, Piece
 # For face, hand and body in turn.
 _MEMORY = (2.0, 1.0, 1.0)  # seconds for which a hidden region keeps its number
 _REACH = (1.9, 3.0, 1.2)  # how far it may be from where it was expected, in its radius plus the piece's
-_MIN_CREDIT = (0.6, 0.2, 0.6)  # seconds of it, from which its history may overrule the guide
+_MIN_CREDIT = (0.6, 0.0, 0.6)  # from which its history may overrule the guide; a hand may be only glimpsed
 
 # What a match costs besides its distance, in the units of the reach.
 _SIZE_COST = 0.3  # for each factor of e in area
@@ -24,9 +24,8 @@ _KIND_COST, _HIDDEN_COST, _UNTRUSTED_COST = 0.5, 0.2, 0.3
 _STOP_COST = 0.25  # for a region to have stopped where it was last seen
 _UNLIKE = 8.0  # a piece so many times larger or smaller than a region must touch it, or a speck could take its number
 _SAME_PATCH = 0.45  # the cost under which a piece of another kind is the same skin, misjudged
-_MAX_CREDIT = 2.0  # seconds
+_FIRST_CREDIT, _MAX_CREDIT = 1.0, 2.0  # seconds. A later region may be a splinter of another, and starts with none.
 _SHOWING = 0.3  # how much of a region's area a piece must have gained, to be holding it too
-_GLIMPSED = 1.5  # how many times a hand must have grown, to be holding one that is barely known
 _AREA_RATE, _VELOCITY_RATE, _COASTING = 0.15, 0.4, 0.97  # each frame
 
 
@@ -87,7 +86,9 @@ class Tracker:
         owners = {index: owner for index, owner in owners.items() if owner not in sharing}  # those had only a scrap
         new = (index for index in range(len(pieces)) if index not in owners)
         for index in sorted(new, key=lambda index: (pieces[index].kind, pieces[index].place.real)):
-            owners[index] = Track(next(self._numbers), *pieces[index], seconds)
+            owners[index] = Track(
+                next(self._numbers), *pieces[index], seconds, credit=0 if self._tracks else _FIRST_CREDIT
+            )
             tracks.append(owners[index])
         labelled = [owners[index] for index in range(len(pieces))]
         for index, piece in enumerate(pieces):
@@ -148,7 +149,7 @@ def _guests(tracks: list[Track], owners: dict[int, Track], pieces: list[Piece]) 
     guests: dict[int, list[Track]] = {}
     grown = [index for index, owner in sorted(owners.items()) if pieces[index].area > owner.area]
     found = {owner for index, owner in owners.items() if pieces[index].area > _SHOWING * owner.area}
-    for track in (track for track in tracks if track not in found):
+    for track in (track for track in tracks if track.is_trusted and track not in found):
         for index in grown:
             if _holds(pieces[index], [owners[index], *guests.get(index, [])], track):
                 guests.setdefault(index, []).append(track)
@@ -161,10 +162,7 @@ def _holds(piece: Piece, known: list[Track], guest: Track) -> bool:
     if not piece.kind == known[0].kind == guest.kind or abs(guest.expected - piece.place) ** 2 > piece.area:
         return False
     *smaller, largest = sorted(track.area for track in (*known, guest))
-    if guest.is_trusted:
-        return piece.area > largest + _SHOWING * max(sum(smaller), largest / 2)
-    # A fast hand may be only glimpsed before it meets the other.
-    return guest.kind == HAND and len(known) == 1 and known[0].is_trusted and piece.area > _GLIMPSED * largest
+    return piece.area > largest + _SHOWING * max(sum(smaller), largest / 2)
 
 
 def _divide(cells: np.ndarray, labels: list[int], tracks: list[Track], piece: Piece, seconds: float) -> None:

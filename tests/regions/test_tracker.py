@@ -35,18 +35,19 @@ def test_hands_that_clasp_stay_apart_and_part_as_they_came(reach):
         assert from_the_left(film.show(Disc("hand", 200 - gap), Disc("hand", 200 + gap), reach=reach)) == [1, 2]
 
 
-@pytest.mark.parametrize(("radius", "count"), [(30, 2), (18, 1)])
-def test_a_glimpsed_hand_shares_another_only_if_that_has_grown_by_half(radius, count):
+@pytest.mark.parametrize(("x", "count"), [(242, 2), (203, 1)])
+def test_a_glimpsed_hand_shares_anothers_piece_only_if_that_has_grown(x, count):
     film, known = Film(), Disc("hand", 200)
     film.hold(RATE, known)
     film.show(known, Disc("hand", 262, radius=18))
-    assert len(film.hold(3, known, Disc("hand", 242, radius=radius), reach=0)) == count
+    assert len(film.hold(3, known, Disc("hand", x), reach=0)) == count
 
 
-def test_faces_stay_apart_while_the_guide_briefly_takes_them_for_one():
+@pytest.mark.parametrize(("apart", "merged"), [(2 * RATE, RATE), (1, RATE // 3)])
+def test_faces_stay_apart_while_the_guide_briefly_takes_them_for_one(apart, merged):
     film, faces = Film(), (Disc("face", 150), Disc("face", 200))
-    film.hold(2 * RATE, *faces)
-    assert [region.x for region in film.hold(RATE // 2, *faces, reach=0)] == pytest.approx([149, 201], abs=4)
+    film.hold(apart, *faces)
+    assert [region.x for region in film.hold(merged, *faces, reach=0)] == pytest.approx([149, 201], abs=4)
 
 
 def test_a_face_that_the_guide_briefly_took_for_two_is_whole_again():
