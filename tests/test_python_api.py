@@ -28,15 +28,14 @@ def test_both_interfaces_give_the_commands_masks_and_metrics_in_silence(face, tm
     camera = skinseg_cli.Segmenter(method=method, bgr=True)
     buffer = np.empty((120, 160, 3), np.uint8)
     pictures = read_clip(face, 160, 120, "rgb24")
-    for result, picture, mask, row in zip(
-        skinseg_cli.segment(face, method=method), pictures, masks, table, strict=True
-    ):
+    runs = (skinseg_cli.segment(face, method=method, **settings) for settings in ({}, {"lookahead": 0}))
+    for result, causal, picture, mask, row in zip(*runs, pictures, masks, table, strict=True):
         buffer[:] = picture[..., ::-1]
         live = camera.segment(buffer)
         assert np.array_equal(result.rgb(), picture)
         assert np.array_equal(result.mask, mask)
-        assert np.array_equal(live.mask, mask)
-        assert live.metrics == result.metrics
+        assert np.array_equal(live.mask, causal.mask)
+        assert live.metrics == causal.metrics
         assert (result.frame, result.time_s) == pytest.approx((int(row["frame"]), float(row["time_s"])))
         assert result.metrics.mean_rgb[1] == pytest.approx(float(row["mean_g"]), abs=1e-5)
         live.mask[:] = result.mask[:] = 0  # what a caller does to a result changes no later one

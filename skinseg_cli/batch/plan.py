@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skinseg_cli.batch.corrections import assign_corrections
 from skinseg_cli.batch.discovery import SEQUENCE_HINT, Discovery
 from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.listing import output_files, source_files
@@ -63,6 +62,8 @@ def make_plan(
         plan = Plan([_single(inputs[0], paths, folders, template, mask_format)], names=[input_name(inputs[0])])
     _check_shared(plan.jobs)
     if corrections:
+        from skinseg_cli.batch.corrections import assign_corrections  # it loads Numba, which planning does without
+
         plan.jobs, notes = assign_corrections(corrections, plan.jobs, plan.names)
         plan.notes += notes
     read = [*template.config.named_files().values(), *(file for job in plan.jobs for file in _inputs(job))]
