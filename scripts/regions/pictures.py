@@ -1,4 +1,4 @@
-"""Run the recipes of docs/regions.md, as the page has them, and keep their pictures.
+"""Run the regions' recipes in docs/recipes.md, as the page has them, and keep their pictures.
 
 python -m scripts.regions.pictures DATA/test WORK
 """
@@ -27,7 +27,7 @@ def main() -> None:
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     people = pulse.side_by_side(args.work / "pulse-0.avi", [args.test / name for name in pulse.PAIRS[0]])
-    recipes = (DOCS / "regions.md").read_text(encoding="utf-8").partition("## Recipes")[2]
+    recipes = (DOCS / "recipes.md").read_text(encoding="utf-8").partition("## A cluster")[0]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
