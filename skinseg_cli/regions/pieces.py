@@ -43,6 +43,8 @@ def find_pieces(cover: np.ndarray, parts: np.ndarray) -> tuple[list[Piece], np.n
         raise ValueError(f"a cover of {cover.shape} for parts of {parts.shape}")
     cells, strength = np.zeros(cover.shape, np.int32), np.full(cover.shape, _WEAKEST, np.float32)
     table, kept = _find(cover, parts, cells, strength)
+    if (stranded := (cover > 0) & (cells == 0)).any():  # a part of a sliver that touches nothing
+        cells[stranded] = spread(cells, max(cells.shape))[stranded]
     pieces = [Piece(int(kind), area, complex(x, y)) for kind, area, x, y, *_ in table[kept > 0].tolist()]
     return pieces, cells, strength
 

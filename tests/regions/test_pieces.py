@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from skinseg_cli.regions.pieces import find_pieces
@@ -52,6 +52,7 @@ def test_skin_that_the_guide_never_saw_is_body_and_a_sliver_of_it_joins_its_neig
 
 
 @given(st.integers(0, 999))
+@example(164)
 def test_any_maps_give_every_cell_of_skin_one_piece(seed):
     random = np.random.default_rng(seed)
     parts = (random.random((12, 17, 5)) * (1, 1, 1, 9, -9) * (random.random((12, 17, 1)) < 0.9)).astype(np.float32)
