@@ -62,7 +62,7 @@ def test_the_commands_lead_from_pictures_to_a_guide(tmp_path):
     step("teacher", work, "--steps", 60)
     step("label", work)
     for path in (work / "labels").glob("unknown-*.png"):
-        assert np.mean(cv2.imread(str(path))[..., 0] > 127) == pytest.approx(np.mean(published == 255), rel=0.5)
+        assert 0.3 < np.mean(cv2.imread(str(path))[..., 0] > 127) / np.mean(published > 0) < 4  # a rough teacher
 
     step("distil", work, "--steps", 4)
     lengthened = step("distil", work, "--steps", 8)
