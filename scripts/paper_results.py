@@ -17,9 +17,9 @@ from msgspec.structs import replace
 from scripts.pages import DOCS, replace_table
 from skinseg_cli.config import Config, load_config
 from skinseg_cli.scoring.clip_scoring import ClipPass, score_configs
+from skinseg_cli.scoring.clip_workers import Workers
 from skinseg_cli.scoring.clips import find_clips
 from skinseg_cli.scoring.scores import Figures
-from skinseg_cli.scoring.workers import Workers
 
 PAGE = DOCS / "paper-results.md"
 SETS = ("real", "relit")

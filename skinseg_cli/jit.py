@@ -12,7 +12,7 @@ import numba
 from numba.core import event
 from numba.extending import overload
 
-from skinseg_cli.notices import compiling
+from skinseg_cli.compile_log import compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -172,7 +172,7 @@ class MaskOptions:
 WHOLE_MASK = MaskOptions()
 
 
-class Stage(StrEnum):
+class TrackerStage(StrEnum):
     """What a method did on a frame."""
 
     STATIC = "static"
@@ -210,7 +210,7 @@ class Segmentation:
     """A method's answer for one picture."""
 
     mask: np.ndarray  # (height, width) uint8, C-contiguous: 255 skin, 0 not
-    stage: Stage
+    stage: TrackerStage
     cut: bool = False  # the first frame of a shot
     parameters: np.ndarray | None = None  # as PARAMETER_NAMES; H, S and V from 0 to 1, angles in degrees
     matte: np.ndarray | None = None  # like the mask, 0 to 255, where a soft matte was asked for

@@ -16,8 +16,8 @@ from typing import Any
 
 from skinseg_cli import cores, signals
 from skinseg_cli.batch.attempt import Result, Task, attempt
+from skinseg_cli.compile_log import compiling
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.notices import compiling
 
 _CLEANING_SECONDS = 10
 

@@ -30,7 +30,7 @@ def calibrate(image: Path, cct: float, quiet: bool, **options: Any) -> None:
     Give the result to `segment --calibration` for a truer cct_k in the metrics. Take IMAGE with the camera that
     films the video, at the same fixed white balance.
     """
-    from skinseg_cli.cli.notices import compile_notice
+    from skinseg_cli.cli.compile_notice import compile_notice
     from skinseg_cli.fitting.calibrate import calibrate
 
     with compile_notice(quiet=quiet):

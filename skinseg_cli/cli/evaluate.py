@@ -70,8 +70,8 @@ def evaluate(
 
     from skinseg_cli.media.label_colours import Legend
     from skinseg_cli.scoring import evaluation, tables
+    from skinseg_cli.scoring.clip_workers import Workers
     from skinseg_cli.scoring.clips import find_clips, find_mask_clips
-    from skinseg_cli.scoring.workers import Workers
 
     masks_path = None if masks is None or masks == _NO_PATH else Path(masks)
     if not paths and not masks_path:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from skinseg_cli.cli.notices import compile_notice
+from skinseg_cli.cli.compile_notice import compile_notice
 
 Command = Callable[..., Any]
 

@@ -74,11 +74,11 @@ def tune_alpha(
     Sweeps a_fg with a_bg at 0, then a_bg with the best a_fg, as in section 7 of Sigal 2004, and checks the gain on
     clips left out of the choice. CLIPS and their labels are as for evaluate.
     """
+    from skinseg_cli.scoring.clip_workers import Workers
     from skinseg_cli.scoring.clips import find_clips
     from skinseg_cli.scoring.sweep import make_grid, tune
     from skinseg_cli.scoring.tables import tuning_table
     from skinseg_cli.scoring.tuned_file import write_tuned
-    from skinseg_cli.scoring.workers import Workers
 
     grid = make_grid(config, sweep, step, values)
     clips = [replace(clip, legend=legend) for clip in find_clips(paths, labels)]

@@ -17,7 +17,7 @@ from skinseg_cli.methods.choose import make_method
 from skinseg_cli.methods.corrections import Corrector
 from skinseg_cli.methods.grow import grown_and_feathered
 from skinseg_cli.methods.observer import Observation
-from skinseg_cli.records import SKIN, Frame, MaskOptions, Picture, Segmentation, Stage
+from skinseg_cli.records import SKIN, Frame, MaskOptions, Picture, Segmentation, TrackerStage
 from skinseg_cli.regions.partition import Partitioner, with_mask
 from skinseg_cli.regions.selection import Selector
 
@@ -65,9 +65,9 @@ class ConfiguredMethod:
 
     def _parameters(self, picture: Picture, confined: Segmentation) -> np.ndarray | None:
         """Those of the skin that is left in the mask. The method's own describe the whole frame's."""
-        if confined.stage is Stage.STATIC:
+        if confined.stage is TrackerStage.STATIC:
             return None
-        if confined.cut or confined.stage is Stage.RESTART:
+        if confined.cut or confined.stage is TrackerStage.RESTART:
             self._poses.clear()
         skin = sample_bins(picture, confined.mask, SKIN, SKIN_SAMPLES)
         return self._poses.add(skin) if len(skin) >= MIN_SKIN_SAMPLES else None

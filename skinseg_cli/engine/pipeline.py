@@ -45,7 +45,7 @@ class Pipeline:
             self.info: VideoInfo = video.info
             self.notes: list[str] = video.notes  # complete once the last frame is read
             try:
-                self._trackers = [ConfiguredMethod(c, self.info.width, self.info.height, options) for c in configs]
+                self._methods = [ConfiguredMethod(c, self.info.width, self.info.height, options) for c in configs]
             except UsageError as error:
                 raise UsageError(f"{source.name}: {error}") from error
             live = {"lookahead": 0} if source.path == PIPE else {}  # it may be live: no frame waits for the next
@@ -63,11 +63,11 @@ class Pipeline:
 
     def groups(self) -> Generator[list[Segmented], None, None]:
         """The frames, a few at a time, each with a segmentation for every config."""
-        pairs = list(zip(self._trackers, self._observer_of, strict=True))
+        pairs = list(zip(self._methods, self._observer_of, strict=True))
         for group in self.observing:
             yield [(frame, [method.segment(seen[i], frame) for method, i in pairs]) for frame, seen in group]
-        self.notes += self._trackers[0].corrections.check_all_taken(self._source)
-        if selector := self._trackers[0].selector:
+        self.notes += self._methods[0].corrections.check_all_taken(self._source)
+        if selector := self._methods[0].selector:
             selector.check_all_seen(self._source.name)
 
     def stop(self) -> None:

@@ -8,7 +8,7 @@ from skinseg_cli.config import Config
 from skinseg_cli.measures.columns import Column, measure
 from skinseg_cli.measures.region_rows import Region, measure_regions
 from skinseg_cli.pixels import SkinSummary, summarise
-from skinseg_cli.records import PARAMETER_NAMES, Frame, Roi, Segmentation, Stage
+from skinseg_cli.records import PARAMETER_NAMES, Frame, Roi, Segmentation, TrackerStage
 
 if TYPE_CHECKING:
     from skinseg_cli.measures.light import LightMeter, LightReading
@@ -48,7 +48,7 @@ class Metrics:
         tuple[int, ...] | None,
         Column("%d", lambda of: of.skin and tuple(map(int, of.skin.box)), ("bbox_x", "bbox_y", "bbox_w", "bbox_h")),
     ]
-    stage: Annotated[Stage, Column("%s", lambda of: of.found.stage)]
+    stage: Annotated[TrackerStage, Column("%s", lambda of: of.found.stage)]
     cut: Annotated[bool, Column("%d", lambda of: of.found.cut)]
     key_age: Annotated[int | None, Column("%d", lambda of: of.found.key_age)]
     parameters: Annotated[tuple[float, ...] | None, Column("%.5f", _parameters, PARAMETER_NAMES)]

@@ -8,16 +8,16 @@ import math
 import cv2
 import numpy as np
 
+from skinseg_cli.colour.colour_tracker import ColourTracker
 from skinseg_cli.colour.histogram import EVIDENCE_ZERO, LOG_ODDS, STEPS_PER_NAT
 from skinseg_cli.colour.lookup import sharpen
 from skinseg_cli.colour.prior import Prior
-from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
 from skinseg_cli.methods.edges import refined_evidence
 from skinseg_cli.methods.finish import SOLID_AT, Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.methods.self_training import grown
-from skinseg_cli.records import BACKGROUND, DONT_CARE, SKIN, Picture, Segmentation, Stage
+from skinseg_cli.records import BACKGROUND, DONT_CARE, SKIN, Picture, Segmentation, TrackerStage
 
 OFFSET = -0.3  # log odds, at the prior's own K
 COLOUR_LIMIT = 2.5  # log odds, for or against
@@ -50,7 +50,7 @@ class Guided:
             self._learn(picture, _labels(hint.maps.skin))
 
         mask, matte = (self._refined if self._refine else self._sharpened)(picture, hint.maps.skin)
-        stage = Stage.START if first else Stage.RESTART if observation.jump else self._tracker.stage
+        stage = TrackerStage.START if first else TrackerStage.RESTART if observation.jump else self._tracker.stage
         parameters = self._tracker.parameters
         return Segmentation(mask, stage, observation.cut, parameters, matte, hint.key_age, hint.maps)
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from skinseg_cli.colour.colour_tracker import ColourTracker
 from skinseg_cli.colour.lookup import classify
 from skinseg_cli.colour.prior import Prior
-from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
 from skinseg_cli.methods.finish import Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.methods.static import PriorClassifier, ratio_threshold
-from skinseg_cli.records import Picture, Segmentation, Stage
+from skinseg_cli.records import Picture, Segmentation, TrackerStage
 
 BACKGROUND_SAMPLES = 10_000  # each background colour that the sample misses can speckle the mask
 
@@ -33,7 +33,7 @@ class Paper:
 
     def segment(self, observation: Observation) -> Segmentation:
         stage = self._tracker.stage
-        if stage is Stage.SEARCHING:
+        if stage is TrackerStage.SEARCHING:
             return self._start(observation)
         mask, evidence = self._classify(observation.picture)
         self._tracker.learn(observation.picture, mask)
@@ -49,8 +49,8 @@ class Paper:
             mask = self._finisher.mask(evidence)
         self._tracker.forget()
         found = self._learn_first(observation.picture, mask, evidence)
-        stage = Stage.START if first else Stage.RESTART if found or observation.jump else Stage.SEARCHING
-        return self._result(observation, stage, mask, evidence)
+        stage = TrackerStage.RESTART if found or observation.jump else TrackerStage.SEARCHING
+        return self._result(observation, TrackerStage.START if first else stage, mask, evidence)
 
     def _learn_first(self, picture: Picture, mask: np.ndarray, evidence: np.ndarray) -> bool:
         """Estimate both histograms and P(fg) from the first mask. False if it holds too little skin."""
@@ -65,6 +65,8 @@ class Paper:
         evidence = classify(picture, self._tracker.evidence, hsv=True)
         return self._finisher.mask(evidence), evidence
 
-    def _result(self, observation: Observation, stage: Stage, mask: np.ndarray, evidence: np.ndarray) -> Segmentation:
+    def _result(
+        self, observation: Observation, stage: TrackerStage, mask: np.ndarray, evidence: np.ndarray
+    ) -> Segmentation:
         matte = self._finisher.matte(mask, evidence)
         return Segmentation(mask, stage, observation.cut, self._tracker.parameters, matte)

@@ -11,7 +11,7 @@ from skinseg_cli.methods import self_training
 from skinseg_cli.methods.finish import Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.methods.paper import Paper
-from skinseg_cli.records import Picture, Segmentation, Stage
+from skinseg_cli.records import Picture, Segmentation, TrackerStage
 
 # Times the prior's threshold, while tracking. Smoothing only the skin histogram tilts the ratio its way, and a start
 # from the prior has background in that histogram too.
@@ -34,7 +34,7 @@ class SafeguardedPaper(Paper):
             return self._start(observation)
         self._age += 1
         picture, stage = observation.picture, self._tracker.stage
-        if stage is Stage.SEARCHING:
+        if stage is TrackerStage.SEARCHING:
             evidence = mask = np.zeros((picture.height, picture.width), np.uint8)
             following = False
         else:

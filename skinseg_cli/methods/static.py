@@ -8,7 +8,7 @@ from skinseg_cli.colour.prior import Prior
 from skinseg_cli.config import Config
 from skinseg_cli.methods.finish import Finisher
 from skinseg_cli.methods.observer import Observation
-from skinseg_cli.records import Picture, Segmentation, Stage
+from skinseg_cli.records import Picture, Segmentation, TrackerStage
 
 
 def ratio_threshold(config: Config, prior: Prior, p_fg: float | None = None) -> float:
@@ -34,4 +34,4 @@ class Static:
     def segment(self, observation: Observation) -> Segmentation:
         evidence = self._classify(observation.picture)
         mask = self._finisher.mask(evidence)
-        return Segmentation(mask, Stage.STATIC, observation.cut, matte=self._finisher.matte(mask, evidence))
+        return Segmentation(mask, TrackerStage.STATIC, observation.cut, matte=self._finisher.matte(mask, evidence))

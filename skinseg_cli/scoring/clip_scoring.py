@@ -12,7 +12,7 @@ from skinseg_cli.engine.pipeline import segment_frames
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.media.labels import LabelReader
 from skinseg_cli.media.source import Source
-from skinseg_cli.records import Frame, Stage
+from skinseg_cli.records import Frame, TrackerStage
 from skinseg_cli.scoring.clips import Clip
 from skinseg_cli.scoring.counts import Counts
 from skinseg_cli.scoring.flicker import FlickerMeter
@@ -37,7 +37,7 @@ class ClipPass:
 class _MaskedFrame(NamedTuple):
     frame: Frame
     mask: np.ndarray
-    stage: Stage | None = None
+    stage: TrackerStage | None = None
     key_age: int | None = None
     parameters: np.ndarray | None = None
 

@@ -9,11 +9,11 @@ from msgspec.structs import asdict
 from skinseg_cli.config import Config
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.scoring.clip_scoring import ClipPass, score_clip
+from skinseg_cli.scoring.clip_workers import Workers
 from skinseg_cli.scoring.clips import Clip
 from skinseg_cli.scoring.figures import JSON_VERSION
 from skinseg_cli.scoring.plot_data import PlotData
 from skinseg_cli.scoring.scores import Scores
-from skinseg_cli.scoring.workers import Workers
 
 
 @dataclass(frozen=True)

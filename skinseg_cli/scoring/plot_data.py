@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from skinseg_cli.pixels import sample_rgb, to_rgb
-from skinseg_cli.records import BACKGROUND, SKIN, Frame, Picture, Stage
+from skinseg_cli.records import BACKGROUND, SKIN, Frame, Picture, TrackerStage
 from skinseg_cli.scoring.counts import Counts
 
 Item = TypeVar("Item")
@@ -52,9 +52,9 @@ class PlotData:
         self.restarts: EvenSample[None] = EvenSample(100)
         self.worst: list[ErrorMap] = []
 
-    def add(self, frame: Frame, mask: np.ndarray, stage: Stage | None, parameters: np.ndarray | None) -> None:
+    def add(self, frame: Frame, mask: np.ndarray, stage: TrackerStage | None, parameters: np.ndarray | None) -> None:
         picture = frame.picture
-        if stage is Stage.RESTART:
+        if stage is TrackerStage.RESTART:
             self.restarts.offer(frame.number, lambda: None)
         self.parameters.offer(frame.number, lambda: None if parameters is None else parameters.copy())
         self.colours.offer(

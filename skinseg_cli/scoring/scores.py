@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from skinseg_cli.records import Stage
+from skinseg_cli.records import TrackerStage
 from skinseg_cli.scoring.counts import Counts
 from skinseg_cli.scoring.figures import METRICS, POOLED, RATES, SHAPES
 from skinseg_cli.scoring.shapes import ShapeCounts
@@ -22,7 +22,7 @@ class FrameScore:
 
     number: int
     counts: Counts
-    stage: Stage | None = None
+    stage: TrackerStage | None = None
     key_age: int | None = None
     shapes: ShapeCounts = field(default_factory=ShapeCounts)  # a sweep does without
 

@@ -2,9 +2,9 @@ from contextlib import suppress
 
 import pytest
 
-from skinseg_cli.cli.notices import compile_notice
+from skinseg_cli.cli.compile_notice import compile_notice
+from skinseg_cli.compile_log import compiling
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.notices import compiling
 
 
 @pytest.mark.parametrize(("quiet", "fails", "lines"), [(False, False, 1), (True, False, 0), (False, True, 0)])

@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from skinseg_cli.colour.colour_tracker import ColourTracker
 from skinseg_cli.colour.histogram import Histogram, evidence_of
 from skinseg_cli.colour.hsv_prior import hsv_densities
 from skinseg_cli.colour.lookup import classify, hsv_bins
 from skinseg_cli.colour.prior import load_prior
-from skinseg_cli.colour.tracker import ColourTracker
 from skinseg_cli.config import Config
 from skinseg_cli.media.read.reader import open_video
 from skinseg_cli.media.source import Source
 from skinseg_cli.methods.static import PriorClassifier, ratio_threshold
 from skinseg_cli.pixels import to_rgb
-from skinseg_cli.records import Encoding, Picture, Stage
+from skinseg_cli.records import Encoding, Picture, TrackerStage
 from tests.colour import sigal_reference as reference
 from tests.conftest import DEMO
 
@@ -106,10 +106,10 @@ def test_the_tracker_agrees_with_the_plain_reading_through_learning_and_tracking
         picture, bins = Picture.from_rgb(rgb), hsv_bins(rgb[..., [1, 2, 0]].reshape(-1, 3), Encoding.GBR)
         hsv = reference.centres_of(bins).reshape(rgb.shape)
         if number:
-            assert ours.stage is (Stage.LEARNING if number < 14 else Stage.TRACKING)
+            assert ours.stage is (TrackerStage.LEARNING if number < 14 else TrackerStage.TRACKING)
             known = (plain.skin + plain.background)[reference.bins_of(hsv)] > 1e-4  # the prior answers for the rest
             same = (classify(picture, ours.evidence, hsv=True) >= 128) == plain.is_skin(hsv, 0.68)
-            assert same[known].mean() > (0.99 if ours.stage is Stage.LEARNING else 0.95)  # warps dither
+            assert same[known].mean() > (0.99 if ours.stage is TrackerStage.LEARNING else 0.95)  # warps dither
         assert ours.learn(picture, LABELS)
         plain.learn(hsv[LABELS == 255], hsv[LABELS == 0])
         assert ours.parameters[:6] == pytest.approx(plain.states[-1], abs=0.002)

@@ -13,7 +13,7 @@ from skinseg_cli.physics.camera import linear_levels
 from skinseg_cli.physics.expected_covariance import NOISE_VARIANCE, match
 from skinseg_cli.physics.reference import fit_calibration, sample_reference
 from skinseg_cli.pixels import summarise
-from skinseg_cli.records import SURE, GuideMaps, Picture, Roi, Segmentation, Stage
+from skinseg_cli.records import SURE, GuideMaps, Picture, Roi, Segmentation, TrackerStage
 from tests.physics.lit_skin import SIDE, face, mired_error
 
 ALL = np.full((SIDE, SIDE), 255, "u1")
@@ -21,7 +21,7 @@ ALL = np.full((SIDE, SIDE), 255, "u1")
 
 def frame(rgb, mask=ALL, cut=False, logits=None):
     picture, maps = Picture.from_rgb(rgb), None if logits is None else GuideMaps(logits, None)
-    return picture, Segmentation(mask, Stage.TRACKING, cut, maps=maps), summarise(picture, mask)
+    return picture, Segmentation(mask, TrackerStage.TRACKING, cut, maps=maps), summarise(picture, mask)
 
 
 def patch(log_odds):

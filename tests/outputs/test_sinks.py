@@ -13,7 +13,7 @@ from skinseg_cli.batch.render import feed
 from skinseg_cli.measures.columns import Column, measure
 from skinseg_cli.outputs.sink import Sink
 from skinseg_cli.outputs.table import open_table
-from skinseg_cli.records import Frame, Segmentation, Stage
+from skinseg_cli.records import Frame, Segmentation, TrackerStage
 
 
 class Recorder(Sink):
@@ -42,7 +42,7 @@ def run(sinks, cuts, size):
     """Feed frames numbered from 5, in groups of `size`. Returns the numbers of those that were measured."""
     mask, measurer = np.zeros((1, 1), np.uint8), CountingMeasurer()
     frames = [
-        (Frame(None, number, number, 1, Fraction(1, 25)), [Segmentation(mask, Stage.STATIC, cut)])
+        (Frame(None, number, number, 1, Fraction(1, 25)), [Segmentation(mask, TrackerStage.STATIC, cut)])
         for number, cut in enumerate(cuts, 5)
     ]
     groups = [frames[first : first + size] for first in range(0, len(frames) + 1, size)]

@@ -8,9 +8,9 @@ from skinseg_cli.config import Config
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.media.label_colours import Legend
 from skinseg_cli.media.labels import read_label
+from skinseg_cli.scoring.clip_workers import Workers
 from skinseg_cli.scoring.clips import find_clips, find_mask_clips
 from skinseg_cli.scoring.evaluation import evaluate
-from skinseg_cli.scoring.workers import Workers
 from tests.conftest import DEMO, ROOT, ffmpeg, moving_patch, read_clip, skinseg, write_clip
 from tests.scoring.labelled import add_clip, report, save
 

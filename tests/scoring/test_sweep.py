@@ -7,12 +7,12 @@ from PIL import Image
 from skinseg_cli.config import Config, load_config
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.scoring import clip_scoring, sweep
+from skinseg_cli.scoring.clip_workers import Workers
 from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.evaluation import evaluate
 from skinseg_cli.scoring.figures import METRICS
 from skinseg_cli.scoring.sweep import make_grid, tune
 from skinseg_cli.scoring.tables import tuning_table
-from skinseg_cli.scoring.workers import Workers
 from tests.conftest import DEMO, ROOT, ffmpeg, skinseg
 from tests.scoring.labelled import add_clip, report, save
 

@@ -10,7 +10,7 @@ from skinseg_cli.colour.pose import MIN_SKIN_SAMPLES, SKIN_SAMPLES, PoseWindow
 from skinseg_cli.colour.prior import Prior
 from skinseg_cli.config import Config
 from skinseg_cli.physics.ellipse_constraint import EllipseConstraint
-from skinseg_cli.records import BACKGROUND, SKIN, Picture, Stage
+from skinseg_cli.records import BACKGROUND, SKIN, Picture, TrackerStage
 
 BACKGROUND_SAMPLES = 3000
 WHITE_LIGHT_SHARE = 0.8
@@ -37,10 +37,10 @@ class ColourTracker:
         self._poses, self._ellipse = PoseWindow(config), EllipseConstraint()
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> TrackerStage:
         if self._poses.empty:
-            return Stage.SEARCHING
-        return Stage.TRACKING if self._poses.full else Stage.LEARNING
+            return TrackerStage.SEARCHING
+        return TrackerStage.TRACKING if self._poses.full else TrackerStage.LEARNING
 
     def forget(self) -> None:
         self.histograms.clear()

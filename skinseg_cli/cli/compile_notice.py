@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from skinseg_cli.notices import compiling
+from skinseg_cli.compile_log import compiling
 
 
 class _FirstRecord(logging.Handler):
