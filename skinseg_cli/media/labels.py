@@ -20,7 +20,7 @@ from skinseg_cli.media.label_colours import (
 from skinseg_cli.media.read.images import deep_grey, list_pictures, open_image
 from skinseg_cli.records import BACKGROUND, Corrections
 
-CVAT_CLASSES, CVAT_OBJECTS = "SegmentationClass", "SegmentationObject"  # the folders of its exports
+CVAT_CLASSES = "SegmentationClass"  # the folder of its exports that holds the labels
 
 _FRAME_NAME = re.compile(r"(?:frame_(?=\d{6}))?(\d+)")  # frame_0001 is likelier ffmpeg's, which counts from 1
 _LOSSY_FORMATS = {"JPEG", "MPO", "WEBP", "AVIF"}

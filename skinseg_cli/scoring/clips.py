@@ -7,7 +7,7 @@ from pathlib import Path
 from skinseg_cli.batch.discovery import Discovery
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.media.label_colours import NO_LEGEND, Legend
-from skinseg_cli.media.labels import CVAT_OBJECTS, labelled_stills, numbered_labels
+from skinseg_cli.media.labels import CVAT_CLASSES, labelled_stills, numbered_labels
 from skinseg_cli.media.read.maker_tag import OUTPUT_SUFFIXES
 from skinseg_cli.media.source import is_picture
 
@@ -67,11 +67,12 @@ def _with_labels(clips: Sequence[Clip], folder: Path, paths: Sequence[Path]) -> 
         has_folder = (folder / clip.name).is_dir()
         found[clip.name] = numbered_labels(folder / clip.name) if has_folder else {}
     numbered = {file for labels in found.values() for file in labels.values()}
+    exports = {file.parents[1] for file in numbered if file.parent.name == CVAT_CLASSES}  # with their other pictures
     for file in pictures:
         if (name := _name(file, folder)) in stills:
             if found[name].setdefault(0, file) is not file:
                 raise SkinsegError(f"{file}: labels the same frame as {found[name][0].name}")
-        elif whole_set and file not in numbered and file.parent.name != CVAT_OBJECTS:
+        elif whole_set and file not in numbered and file.parent.parent not in exports:
             raise SkinsegError(f"{file}: no clip has this label; the labels of NAME.mp4 are {folder}/NAME/FRAME.png")
     for clip in clips:
         if not found[clip.name] and not (whole_set and any(found.values())):

@@ -25,6 +25,12 @@ def test_labels_follow_the_tree_however_they_are_padded_and_litter_is_passed_ove
     assert labels_of(find_clips([tmp_path / "clips/a.b.mp4"], tmp_path / "labels")) == {"a.b": [7, 10]}
 
 
+def test_only_the_classes_of_cvats_export_are_labels(tmp_path):
+    touch(tmp_path, "clips/a.mp4", "labels/a/labelmap.txt", "labels/a/SegmentationClass/frame_000006.png")
+    touch(tmp_path / "labels/a", "SegmentationObject/frame_000006.png", "JPEGImages/frame_000007.jpg")
+    assert labels_of(find_clips([tmp_path])) == {"a": [6]}
+
+
 def test_stills_find_their_masks_with_or_without_being_told(tmp_path):
     touch(tmp_path, "images/a.jpg", "images/7.jpg", "masks/a.png", "masks/7.png")
     for path, labels in [("", None), ("", tmp_path / "masks"), ("images", tmp_path / "masks")]:
@@ -35,6 +41,7 @@ def test_stills_find_their_masks_with_or_without_being_told(tmp_path):
     ("extra", "message"),
     [
         ("labels/typo/3.png", "typo/3.png: no clip"),
+        ("labels/typo/SegmentationClass/3.png", "SegmentationClass/3.png: no clip"),
         ("labels/3.png", "labels/3.png: no clip"),
         ("labels/a/more/3.png", "more/3.png: no clip"),
         ("labels/a/frame_3.png", "frame_3.png: .* number"),
