@@ -59,7 +59,7 @@ class Picture:
     @classmethod
     def from_rgb(cls, rgb: np.ndarray, *, bgr: bool = False) -> "Picture":
         """A copy of (height, width, 3) uint8."""
-        import cv2  # four times as fast at this as NumPy
+        import cv2  # four times as fast at this as NumPy; imported late, as planning a batch does without it
 
         red, green, blue = cv2.split(rgb)[:: -1 if bgr else 1]
         return cls((green, blue, red), rgb.shape[1], rgb.shape[0], Encoding.GBR, 0)

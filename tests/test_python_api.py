@@ -58,14 +58,35 @@ def test_leaving_the_loop_ends_the_threads():
     assert not engine_threads()
 
 
-def test_a_program_may_exit_in_mid_video_and_loads_no_physics_unasked():
+def test_a_program_may_exit_in_mid_video():
     script = f"""
-import sys, skinseg_cli
+import skinseg_cli
 results = skinseg_cli.segment({str(DEMO)!r}, method="static", light=False)
-print(next(results).metrics.cct_k, "skinseg_cli.measures.light" in sys.modules)
+print(next(results).metrics.cct_k)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=300)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "None False\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "None\n", "")
+
+
+def test_a_program_keeps_its_own_filters_handlers_and_pools():
+    """ORT_DISABLE_TELEMETRY, the one variable that the package sets, is inherited from this process."""
+    script = f"""
+import gc, logging, os, signal, sys, warnings
+import av, cv2, numba, onnxruntime, PIL.Image
+
+def state():
+    handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+    hooks = handlers, sys.unraisablehook, logging.root.handlers, warnings.filters
+    limits = gc.get_threshold(), cv2.getNumThreads(), av.logging.get_level(), PIL.Image.MAX_IMAGE_PIXELS
+    return repr((hooks, limits, dict(os.environ)))
+
+numba.njit(lambda: 0)()  # whatever Numba itself sets up
+before = state()
+import skinseg_cli
+list(skinseg_cli.segment({str(DEMO)!r}, end=2))
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
 
 
 def test_a_first_mask_teaches_the_tracker_a_colour_that_is_not_skin(tmp_path):

@@ -1,17 +1,16 @@
 """What is measured on each frame."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from functools import cached_property
+from typing import Annotated, NamedTuple
 
 from skinseg_cli.config import Config
 from skinseg_cli.measures.columns import Column, measure
+from skinseg_cli.measures.light import LightMeter, LightReading
 from skinseg_cli.measures.region_rows import Region, measure_regions
+from skinseg_cli.physics.calibration import load_calibration
 from skinseg_cli.pixels import SkinSummary, summarise
 from skinseg_cli.records import PARAMETER_NAMES, Frame, Roi, Segmentation, TrackerStage
-
-if TYPE_CHECKING:
-    from skinseg_cli.measures.light import LightMeter, LightReading
 
 
 class _Readings(NamedTuple):
@@ -20,7 +19,7 @@ class _Readings(NamedTuple):
     frame: Frame
     found: Segmentation
     skin: SkinSummary | None
-    light: "LightReading | None"
+    light: LightReading | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,13 +62,15 @@ class Measurer:
 
     def __init__(self, config: Config, roi: Roi | None = None, *, light: bool = True) -> None:
         self._config, self._roi, self._light = config, roi, light
-        self._meter: LightMeter | None = None
+
+    @cached_property
+    def _meter(self) -> LightMeter:
+        """Made on the first reading, which a run that only writes masks never takes."""
+        return LightMeter(load_calibration(self._config.calibration) if self._config.calibration else None, self._roi)
 
     def measure(self, frame: Frame, found: Segmentation) -> Metrics:
-        if self._light and not self._meter:
-            self._meter = _light_meter(self._config, self._roi)
         skin = summarise(frame.picture, found.mask)
-        light = self._meter.read(frame.picture, found, skin) if self._meter else None
+        light = self._meter.read(frame.picture, found, skin) if self._light else None
         return measure(Metrics, _Readings(frame, found, skin, light))
 
 
@@ -98,11 +99,3 @@ class MeasuredFrame:
         if self._regions is None and (partition := self.found.partition()):
             self._regions = measure_regions(self.frame.picture, partition)
         return self._regions
-
-
-def _light_meter(config: Config, roi: Roi | None) -> "LightMeter":
-    # Imported late, so that a run that only writes masks never loads the physics.
-    from skinseg_cli.measures.light import LightMeter
-    from skinseg_cli.physics.calibration import load_calibration
-
-    return LightMeter(load_calibration(Path(config.calibration)) if config.calibration else None, roi)
