@@ -14,8 +14,8 @@ from skinseg_cli.yaml_file import read_yaml
 
 Share = Annotated[float, Meta(ge=0, le=1, description="0 to 1")]
 Switch = Annotated[bool, Meta(description="true or false")]
+OptionalSwitch = Annotated[bool | None, Meta(description="true or false")]
 FileName = Annotated[Annotated[str, Meta(min_length=1)] | None, Meta(description="a file name")]
-
 
 BUNDLED_NETWORK = Path(__file__).with_name("data") / "guide.onnx"
 # Settings that name a file, and the words that they take in place of one.
@@ -65,16 +65,16 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     prediction: Switch = True
     rotation: Switch = True
     safeguards: Switch = True
-    locus: Annotated[bool | None, Meta(description="true or false")] = None
-    ellipse: Annotated[bool | None, Meta(description="true or false")] = None
+    locus: OptionalSwitch = None
+    ellipse: OptionalSwitch = None
     quality: Annotated[Literal["fast", "balanced", "best"], Meta(description="fast, balanced or best")] = "balanced"
     network: FileName = None
     guide_size: Annotated[Annotated[int, Meta(ge=64, le=1536)] | None, Meta(description="64 to 1536")] = None
-    closer_look: Annotated[bool | None, Meta(description="true or false")] = None
+    closer_look: OptionalSwitch = None
     key_interval: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="1 to 1000")] = None
     key_change: Annotated[Annotated[float, Meta(ge=0, le=1000)] | None, Meta(description="0 to 1000")] = None
     key_share: Annotated[Annotated[float, Meta(ge=0, le=1)] | None, Meta(description="0 to 1")] = None
-    refine_edge: Annotated[bool | None, Meta(description="true or false")] = None
+    refine_edge: OptionalSwitch = None
     lookahead: Annotated[int, Meta(ge=0, le=120, description="a whole number from 0 to 120")] = 24
     motion: Switch = True
     colour_weight: Annotated[float, Meta(ge=0, le=4, description="0 to 4")] = 0.7

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skinseg_cli.jit import kernel
-from skinseg_cli.records import Picture
+from skinseg_cli.records import SKIN, Picture
 
 MAX_PROBES = 60_000  # a sample looks at no more pixels than this, however scarce the ones it wants
 _SUM_SCALE = 1024  # colours are summed as integers, which is exact and lets the loop vectorise
@@ -73,7 +73,7 @@ def sample(picture: Picture, labels: np.ndarray, wanted: int, limit: int) -> np.
 def sample_rgb(picture: Picture, mask: np.ndarray, limit: int) -> np.ndarray:
     """About `limit` masked pixels, as (count, 3) uint8 RGB."""
     matrix = picture.encoding.to_rgb
-    rgb = sample(picture, mask, 255, limit) @ matrix[:, :3].T + (matrix[:, 3] + 0.5)
+    rgb = sample(picture, mask, SKIN, limit) @ matrix[:, :3].T + (matrix[:, 3] + 0.5)
     return rgb.clip(0, 255).astype(np.uint8)
 
 

@@ -1,9 +1,15 @@
+from typing import get_args, get_type_hints
+
+import click
 import pytest
 from conftest import ROOT
-from msgspec.structs import asdict
+from msgspec.structs import asdict, fields
 
+from skinseg_cli.cli.calibrate import calibrate
+from skinseg_cli.cli.segment import segment
 from skinseg_cli.config import PRESETS, Config, load_config
 from skinseg_cli.errors import UsageError
+from skinseg_cli.physics.calibration import CalibrationSettings
 from skinseg_cli.yaml_file import MAX_YAML_BYTES, read_yaml
 
 
@@ -19,6 +25,18 @@ def load(tmp_path):
 
 def test_the_shipped_default_file_states_every_default():
     assert read_yaml(ROOT / "configs" / "default.yaml") == asdict(Config())
+
+
+@pytest.mark.parametrize(
+    ("command", "settings", "keys"),
+    [(segment, Config, "method quality init a_fg a_bg n"), (calibrate, CalibrationSettings, "model")],
+)
+def test_the_help_gives_the_true_defaults_and_choices(command, settings, keys):
+    options, declared = ({each.name: each for each in items} for items in (command.params, fields(settings)))
+    for option, field in ((options[key], declared[key]) for key in keys.split()):
+        assert option.help.endswith(f"[default: {field.default}]")
+        if isinstance(option.type, click.Choice):
+            assert tuple(option.type.choices) == get_args(get_type_hints(settings)[field.name])
 
 
 def test_the_shipped_paper_file_has_the_papers_settings():

@@ -1,11 +1,12 @@
-"""skinseg calibrate"""
+"""`skinseg calibrate`."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from skinseg_cli.cli.options import PATH, quiet_option
+from skinseg_cli.cli.compile_notice import compile_notice
+from skinseg_cli.cli.options import PATH, force_option, quiet_option
 
 
 @click.command()
@@ -22,7 +23,7 @@ from skinseg_cli.cli.options import PATH, quiet_option
     type=click.Choice(["von-kries", "paper"]),
     help="How to predict the skin's spread under other lamps.  [default: von-kries]",
 )
-@click.option("--force", is_flag=True, help="Replace existing outputs.")
+@force_option
 @quiet_option
 def calibrate(image: Path, cct: float, quiet: bool, **options: Any) -> None:
     """Measure one person's skin under a known lamp.
@@ -30,7 +31,6 @@ def calibrate(image: Path, cct: float, quiet: bool, **options: Any) -> None:
     Give the result to `segment --calibration` for a truer cct_k in the metrics. Take IMAGE with the camera that
     films the video, at the same fixed white balance.
     """
-    from skinseg_cli.cli.compile_notice import compile_notice
     from skinseg_cli.fitting.calibrate import calibrate
 
     with compile_notice(quiet=quiet):

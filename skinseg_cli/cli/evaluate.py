@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skinseg_cli.cli.label_options import colour_option
-from skinseg_cli.cli.options import PATH, config_options, progress_bar, quiet_option, worker_options
+from skinseg_cli.cli.options import METHOD, PATH, config_options, progress_bar, quiet_option, worker_options
 from skinseg_cli.cli.scoring_options import (
     Minimums,
     check_minimums,
@@ -32,7 +32,7 @@ _NO_PATH = "\0"  # which no shell can pass, unlike the empty string
 @click.argument("paths", metavar="CLIPS...", nargs=-1, type=PATH)
 @scoring_options
 @fail_under_option(*METRICS, "outline_f1")
-@click.option("--against", type=click.Choice(["guided", "paper", "static"]), help="Set this method's scores beside.")
+@click.option("--against", type=METHOD, help="Set this method's scores beside.")
 @click.option(
     "--masks",
     is_flag=False,

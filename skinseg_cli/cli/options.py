@@ -15,9 +15,11 @@ Command = Callable[..., Any]
 
 # Whether a file can be read or written is for the engine to say, in one message that names it.
 PATH = click.Path(path_type=Path, readable=False)
+METHOD = click.Choice(["guided", "paper", "static"])
 
+# The defaults are `Config`'s, which --help does not load: a test holds this text to them.
 _SETTINGS = {
-    "method": ("--method", click.Choice(["guided", "paper", "static"]), None, "How to find skin.  [default: guided]"),
+    "method": ("--method", METHOD, None, "How to find skin.  [default: guided]"),
     "quality": (
         "--quality",
         click.Choice(["fast", "balanced", "best"]),
@@ -66,6 +68,7 @@ def worker_options(command: Command) -> Command:
     return jobs(scheduler(command))
 
 
+force_option = click.option("--force", is_flag=True, help="Replace existing outputs.")
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="No progress or notes, only errors.")
 
 

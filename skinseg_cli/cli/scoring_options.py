@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skinseg_cli.cli.label_options import legend_options
-from skinseg_cli.cli.options import PATH, Command
+from skinseg_cli.cli.options import PATH, Command, force_option
 from skinseg_cli.errors import SkinsegError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def scoring_options(command: Command) -> Command:
         legend_options,
         click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
         click.option("--plots", type=PATH, metavar="DIR", help="Draw plots into this folder."),
-        click.option("--force", is_flag=True, help="Replace existing outputs."),
+        force_option,
     )
     for option in reversed(options):
         command = option(command)

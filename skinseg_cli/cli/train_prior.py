@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skinseg_cli.cli.label_options import legend_options
-from skinseg_cli.cli.options import PATH, progress_bar, quiet_option
+from skinseg_cli.cli.options import PATH, force_option, progress_bar, quiet_option
 
 if TYPE_CHECKING:
     from skinseg_cli.media.label_colours import Legend
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @legend_options
 @click.option("-o", "--output", required=True, type=PATH, metavar="PRIOR.npz", help="The prior, for --prior.")
 @click.option("--roc", "roc_path", type=PATH, metavar="ROC.png", help="Plot the ROC curve and the chosen K.")
-@click.option("--force", is_flag=True, help="Replace existing outputs.")
+@force_option
 @quiet_option
 def train_prior(
     folders: tuple[Path, ...],

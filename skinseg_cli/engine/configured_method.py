@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -11,8 +10,7 @@ from skinseg_cli.colour.pose import MIN_SKIN_SAMPLES, SKIN_SAMPLES, PoseWindow
 from skinseg_cli.colour.prior import load_prior
 from skinseg_cli.config import Config
 from skinseg_cli.engine.correction_files import CorrectionFiles
-from skinseg_cli.errors import SkinsegError
-from skinseg_cli.media.labels import read_label
+from skinseg_cli.media.labels import check_shape, read_label
 from skinseg_cli.methods.choose import make_method
 from skinseg_cli.methods.corrections import Corrector
 from skinseg_cli.methods.grow import grown_and_feathered
@@ -29,7 +27,7 @@ class ConfiguredMethod:
         if roi := options.roi:
             roi.check(width, height)
         self._roi, self._poses = roi, PoseWindow(config)
-        prior = load_prior(Path(config.prior) if config.prior else None)
+        prior = load_prior(config.prior)
         self._method = make_method(config, prior, first_mask=_first_mask(config, width, height), soft=options.soft)
         first_correction = config.init_mask if config.method == "guided" else None
         self.corrections = CorrectionFiles(options.corrections, first_correction, width, height)
@@ -77,8 +75,5 @@ def _first_mask(config: Config, width: int, height: int) -> np.ndarray | None:
     if config.init_mask is None or config.method != "paper":
         return None
     mask = read_label(config.init_mask)
-    if mask.shape != (height, width):
-        raise SkinsegError(
-            f"{config.init_mask}: the mask is {mask.shape[1]}x{mask.shape[0]}, but the video is {width}x{height}"
-        )
-    return np.where(mask == 255, np.uint8(255), np.uint8(0))
+    check_shape(f"{config.init_mask}: the mask", mask.shape, "the video", (height, width))
+    return (mask == SKIN) * np.uint8(SKIN)

@@ -11,7 +11,7 @@ from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.fitting.calibration_plot import plot_calibration
 from skinseg_cli.fitting.output_checks import check_output_and_plot
 from skinseg_cli.measures.cues import GuideView
-from skinseg_cli.media.labels import read_label
+from skinseg_cli.media.labels import check_shape, read_label
 from skinseg_cli.media.read.images import read_image
 from skinseg_cli.media.source import Source
 from skinseg_cli.physics.calibration import DEFAULT_MODEL, Calibration, CalibrationSettings, Model
@@ -52,9 +52,7 @@ def calibrate(
 
     rgb = read_image(Path(image))
     skin = _guided_mask(Path(image)) if mask is None else read_label(Path(mask))
-    if skin.shape != rgb.shape[:2]:
-        sizes = f"{skin.shape[1]}x{skin.shape[0]}, but the picture is {rgb.shape[1]}x{rgb.shape[0]}"
-        raise SkinsegError(f"{mask or image}: the mask is {sizes}")
+    check_shape(f"{mask or image}: the mask", skin.shape, "the picture", rgb.shape)
     try:
         sample = sample_reference(rgb[skin == SKIN], gamma)
         calibration = fit_calibration(sample, settings, sensitivities)

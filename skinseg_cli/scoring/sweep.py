@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -119,4 +118,4 @@ def _in_effect(config: Config) -> Config:
 
 
 def _threshold(config: Config) -> float:
-    return config.K or load_prior(Path(config.prior) if config.prior else None).K
+    return config.K or load_prior(config.prior).K
