@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: methods)")
-    parser.add_argument("--repeats", type=int, default=2, help="the fastest of this many runs counts (default: 2)")
+    parser.add_argument("--repeats", type=int, default=3, help="the median of this many runs counts (default: 3)")
     parser.add_argument("--publish", action="store_true", help="rewrite the tables of docs/speed.md")
     args = parser.parse_args()
     if set(args.suites) - set(SUITES):

@@ -17,8 +17,8 @@ METHODS = {
     "`paper`": ["--method", "paper"],
     "`--quality fast`": ["--quality", "fast"],
     "default": [],
-    "`--quality best`": ["--quality", "best"],
 }
+TABLES = ["--metrics", "m.csv", "--regions", "r.csv", "--shots", "s.csv", "--report", "r.html"]
 ITERATE = "import sys, skinseg_cli\nfor result in skinseg_cli.segment(sys.argv[1]): pass"
 DECODE_RGB = """import sys, av
 for frame in av.open(sys.argv[1]).decode(video=0):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scripts.benchmarks import commands
 from scripts.benchmarks.commands import METHODS, SKINSEG, floor, python, segment
-from scripts.benchmarks.footage import CONTENTS, FFMPEG, Footage
+from scripts.benchmarks.footage import CONTENTS, FFMPEG, RATE, Footage
 from scripts.benchmarks.timing import Command, Timer, measure
 
 Table = Iterator[Sequence[str | float]]
@@ -28,6 +28,7 @@ class Suites:
         one_frame = self._footage.clip("DVD", 0)
         for name in MAIN_METHODS:  # compile the kernels
             measure(segment(self._footage.clip("DVD", 2), *METHODS[name], "--soft", "--metrics", "m.csv"))
+        measure(segment(self._footage.clip("DVD", 2), "--quality", "best", "--soft", *commands.TABLES))
         measure(segment(one_frame, "--overlay", "overlay.mp4", output="masks.mov"))
 
     def methods(self) -> Table:
@@ -39,6 +40,14 @@ class Suites:
             costs = self._time(runs | {name: segment(clip, *flags) for name, flags in METHODS.items()})
             for name, cost in costs.items():
                 yield name, size, cost.wall, cost.cpu, round(cost.megabytes), cost.wall / costs["The floor"].wall
+
+    def best(self) -> Table:
+        yield "Input", "Frames a second", "Peak MB", "Over the floor"
+        for size, seconds in (("DVD", 24), ("1080p", 24), ("4K", 4)):
+            clip = self._footage.clip(size, seconds)
+            costs = self._time({"floor": floor(clip), "best": segment(clip, "--quality", "best", "--soft")})
+            best = costs["best"]
+            yield size, round(seconds * RATE / best.wall), round(best.megabytes), best.wall / costs["floor"].wall
 
     def stages(self) -> Table:
         stages = ("decode", "guide", "track", "outputs", "library threads")
@@ -70,6 +79,8 @@ class Suites:
             read = [*FFMPEG, "-i", clip]
             runs = {
                 "`--metrics`": segment(clip, "--metrics", "m.csv"),
+                "`--regions`": segment(clip, "--regions", "r.csv"),
+                "`--metrics --regions --shots --report`": segment(clip, *commands.TABLES),
                 "`--soft`": segment(clip, "--soft"),
                 "`--roi`": segment(clip, "--roi", "100,100,300,300"),
                 "`--overlay`": segment(clip, "--overlay", "overlay.mp4"),

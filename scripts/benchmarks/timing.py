@@ -7,10 +7,10 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import median_low
 from typing import NamedTuple
 
 Command = Sequence[str | Path]
-LONG_RUN = 15  # seconds; a run this long is steady enough to time once
 
 
 class Cost(NamedTuple):
@@ -39,8 +39,6 @@ class Timer:
         self._repeats = repeats
 
     def __call__(self, commands: Mapping[str, Command]) -> dict[str, Cost]:
-        """Each command's fastest run. They take turns, so that a slow spell of the machine falls on all alike."""
-        costs = {name: measure(command) for name, command in commands.items()}
-        for _ in range(self._repeats - 1):
-            costs |= {name: min(cost, measure(commands[name])) for name, cost in costs.items() if cost.wall < LONG_RUN}
-        return costs
+        """Each command's median. They take turns, so that a slow spell of the machine falls on all alike."""
+        rounds = [{name: measure(command) for name, command in commands.items()} for _ in range(self._repeats)]
+        return {name: median_low(costs[name] for costs in rounds) for name in commands}

@@ -41,6 +41,20 @@ def random_lamp(rng: Generator) -> np.ndarray:
     return (gains / gains.max() ** 0.5 / (gains @ LUMA) ** 0.5).astype(np.float32)
 
 
+def harsh_light(rng: Generator, rgb: np.ndarray) -> np.ndarray:
+    """Rarer looks: a veil of one colour, as under water or stage smoke, and monochrome film."""
+    if (chance := rng.random()) < 0.04:
+        tint = np.exp(-rng.uniform(0, [1.3, 0.25, 0.3]) if rng.random() < 0.5 else -rng.uniform(0, 1.1, 3))
+        veil = rng.uniform(0.05, 0.45)
+        return cv2.transform(rgb, np.column_stack([np.diag((1 - veil) * tint), 220 * veil * tint**2]))
+    if chance < 0.1:  # old stocks saw little red, and prints are hard
+        grey = cv2.transform(rgb, rng.dirichlet([1, 2, 1.5])[None])
+        curve = np.tanh(rng.uniform(0.8, 4) * (np.linspace(0, 1, 256) - grey.mean() / 255 * rng.uniform(0.6, 1.2)))
+        levels = np.interp(curve, curve[[0, -1]], [rng.uniform(0, 30), rng.uniform(190, 255)])
+        return cv2.cvtColor(cv2.LUT(grey, levels.astype(np.uint8)), cv2.COLOR_GRAY2RGB)
+    return rgb
+
+
 def relight(rng: Generator, rgb: np.ndarray, skin: np.ndarray) -> np.ndarray:
     """Change the skin's tone and the light, in linear RGB. `skin` is 0 to 255."""
     linear = cv2.LUT(rgb, TO_LINEAR)

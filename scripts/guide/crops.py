@@ -14,6 +14,7 @@ from scripts.guide.sources import SKIN, Picture, read_image
 SCALES_AT = 192  # the side of the crops for which the manifest gives its scales
 SURE = 200
 DARK = 125  # of red
+GAP = 11  # cells
 TILES = 4  # each way: mirror images of a picture hold other faces and hands
 
 
@@ -59,6 +60,7 @@ class Batch(NamedTuple):
 
     rgb: np.ndarray
     skin: np.ndarray  # 0 to 1
+    gaps: np.ndarray  # 1 in the narrow places that skin surrounds
     kinds: np.ndarray  # the share of each cell that is face, hand and body
     offsets: np.ndarray  # x and y to the centre of the face or hand, and the weight of an error in them
     description: np.ndarray
@@ -67,16 +69,18 @@ class Batch(NamedTuple):
 class Crops:
     def __init__(self, examples: list[Example]) -> None:
         self.examples = examples
-        self.chances = np.array([example.interest for example in examples], float)
+        self._interest = np.array([example.interest for example in examples], float)
         names = np.array([example.entry.source.name for example in examples])
         for source in {example.entry.source for example in examples}:
-            self.chances[names == source.name] *= source.share / self.chances[names == source.name].sum()
-        self.chances /= self.chances.sum()
+            self._interest[names == source.name] *= source.share / self._interest[names == source.name].sum()
         self.skinless = [example for example in examples if not len(example.spots)] or examples
         self.with_hands = [example for example in examples if (example.spot_kinds == HAND).sum() > 40] or examples
 
-    def batch(self, rng: Generator, size: int, side: int) -> Batch:
-        picks = rng.choice(len(self.examples), size, p=self.chances)
+    def chances(self, weights: np.ndarray) -> np.ndarray:
+        """Of drawing each picture."""
+        return self._interest * weights / (self._interest @ weights)
+
+    def batch(self, rng: Generator, picks: np.ndarray, side: int) -> Batch:
         crops = [_targets(rng, self._scene(rng, self.examples[pick], side)) for pick in picks]
         return Batch(*map(np.stack, zip(*crops, strict=True)))
 
@@ -184,5 +188,6 @@ def _targets(rng: Generator, scene: Scene) -> Batch:
     importance = _shrunk((weight / np.sqrt(area[part] + 16)).reshape(skin.shape).astype(np.float32), cell)
     unit = OFFSET_UNIT / SKIN_STRIDE
     offsets = np.dstack([summed[..., :2] / (summed[..., 2:] + 1e-6) / unit, importance * unit])
-    rgb = augment.degrade(rng, augment.relight(rng, scene.rgb, scene.skin))
-    return Batch(rgb, skin, kinds, offsets, scene.description)
+    rgb = augment.degrade(rng, augment.harsh_light(rng, augment.relight(rng, scene.rgb, scene.skin)))
+    gaps = cv2.morphologyEx(skin, cv2.MORPH_BLACKHAT, np.ones((GAP, GAP), np.uint8))
+    return Batch(rgb, skin, gaps, kinds, offsets, scene.description)

@@ -2,13 +2,14 @@
 
 python -m scripts.guide.distil WORK
 
-It resumes from its last checkpoint, and takes in labels that have been added since. The rate is constant until the
-last quarter of the steps, so a finished run can be given more --steps, and goes on from there. WORK/student.pt is the
-running average of the weights that scored best on the held-out pictures.
+It resumes from its last checkpoint. The rate is constant until the last quarter of the steps, so a finished run can be
+given more --steps, and goes on from there. WORK/student.pt is the running average of the weights that scored best on
+the held-out pictures.
 """
 
 import time
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -21,6 +22,7 @@ from torch.utils.data import DataLoader, Dataset
 from scripts.guide import augment
 from scripts.guide.crops import Batch, Crops, Example
 from scripts.guide.network import COARSE_STRIDE, DEVICE, SKIN_STRIDE, Outputs, Student, normalised
+from scripts.guide.optimiser import DECAY, Muon, is_matrix
 from scripts.guide.sources import command_line, gathered, replacing
 
 STEPS, COOLING = 12_000, 0.25
@@ -28,7 +30,8 @@ STEPS, COOLING = 12_000, 0.25
 STEADY_BATCH, COOLING_BATCH = (16, 192), (8, 288)
 BACKBONE_RATE, DECODER_RATE, WARM_UP = 5e-4, 2.5e-3, 150
 CHECK_EVERY, AVERAGE_EVERY = 500, 10
-GAP, GAP_BONUS = 11, 3.0  # eyes, lips and the space between fingers are too few cells to count unless weighted
+GAP_BONUS = 3.0  # eyes, lips and the space between fingers are too few cells to count unless weighted
+USUAL_ERROR, ERROR_RATE = 0.12, 0.25
 HELD_OUT_AREA = 352**2
 
 
@@ -52,16 +55,11 @@ def held_out_f1(logits_of: Callable[[np.ndarray], np.ndarray], examples: list[Ex
     return float(np.mean(scores))
 
 
-def _dilated(maps: torch.Tensor) -> torch.Tensor:
-    return functional.max_pool2d(functional.max_pool2d(maps, (GAP, 1), 1, (GAP // 2, 0)), (1, GAP), 1, (0, GAP // 2))
-
-
 def loss_of(found: Outputs, *truth: torch.Tensor) -> torch.Tensor:
     """Cross-entropy and Dice on skin; kinds and centres on it; and the angle to the teacher's description."""
-    skin, kinds, offsets, description = (part.reshape(*part.shape[:3], -1).permute(0, 3, 1, 2) for part in truth)
+    skin, gaps, kinds, offsets, description = (part.reshape(*part.shape[:3], -1).movedim(3, 1) for part in truth)
     chance = found.skin.sigmoid()
     dice = 1 - (2 * (chance * skin).sum((1, 2, 3)) + 48) / ((chance + skin).sum((1, 2, 3)) + 48)
-    gaps = -_dilated(-_dilated(skin)) - skin
     coarse_skin = functional.avg_pool2d(skin, COARSE_STRIDE // SKIN_STRIDE)
     area = kinds.sum((1, 2, 3)) + 4
     wrong_kind = -(found.parts[:, :3].log_softmax(1) * kinds).sum((1, 2, 3)) / area
@@ -76,19 +74,41 @@ def loss_of(found: Outputs, *truth: torch.Tensor) -> torch.Tensor:
     )
 
 
-class Batches(Dataset[Batch]):
-    """Each step's batch depends only on its number."""
+def errors_of(logits: torch.Tensor, skin: torch.Tensor) -> torch.Tensor:
+    """For each crop, from 0 to 1: how much of what either calls skin the student has plainly wrong."""
+    chance = logits[:, 0].detach().sigmoid()
+    wrong = ((chance - skin).abs() > 0.6).sum((1, 2))
+    return (wrong / (torch.maximum(chance, skin).sum((1, 2)) + 200)).cpu()
+
+
+class Batches(Dataset[tuple[np.ndarray, Batch]]):
+    """Pictures that the student gets wrong come round more often: most backgrounds are learnt at once, a few not."""
 
     def __init__(self, crops: Crops, cooling_from: int) -> None:
         self.crops, self.cooling_from = crops, cooling_from
+        self.errors = torch.full((len(crops.examples),), USUAL_ERROR)  # a running mean for each picture
 
-    def __getitem__(self, step: int) -> Batch:
+    def __getitem__(self, step: int) -> tuple[np.ndarray, Batch]:
         size, side = STEADY_BATCH if step <= self.cooling_from else COOLING_BATCH
-        return self.crops.batch(np.random.default_rng(step), size, side)
+        rng = np.random.default_rng(step)
+        picks = rng.choice(len(self._chances), size, p=self._chances)
+        return picks, self.crops.batch(rng, picks, side)
 
-    def of(self, steps: range, workers: int) -> Iterator[list[torch.Tensor]]:
-        for batch in DataLoader(self, None, sampler=steps, num_workers=workers):
-            yield [part.to(DEVICE) for part in batch]
+    def of(self, steps: range, workers: int) -> Iterator[tuple[torch.Tensor, list[torch.Tensor]]]:
+        """The chances hold over these steps, so that the batches do not depend on the workers' pace."""
+        self._chances = self.crops.chances(0.5 * USUAL_ERROR + self.errors.numpy())
+        for picks, batch in DataLoader(self, None, sampler=steps, num_workers=workers):
+            yield picks, [part.to(DEVICE) for part in batch]
+
+
+def optimisers_of(student: Student) -> tuple[Muon, torch.optim.AdamW]:
+    def groups(matrices: bool) -> list[dict[str, object]]:
+        return [
+            {"params": [weight for weight in part.parameters() if is_matrix(weight) == matrices], "peak": rate}
+            for part, rate in ((student.stages, BACKBONE_RATE), (student.decoder, DECODER_RATE))
+        ]
+
+    return Muon(groups(True)), torch.optim.AdamW(groups(False), betas=(0.9, 0.99), weight_decay=DECAY, fused=True)
 
 
 def main() -> None:
@@ -106,14 +126,13 @@ def main() -> None:
     student = Student(pretrained=True).to(DEVICE, memory_format=torch.channels_last)
     student.stem.eval()
     average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.96), use_buffers=True).eval()
-    groups = [{"params": part.parameters()} for part in (student.stages, student.decoder)]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.02, fused=True)
-    parts = {"student": student, "average": average, "optimiser": optimiser}
+    optimisers = optimisers_of(student)
+    parts = {"student": student, "average": average, "muon": optimisers[0], "adam": optimisers[1]}
     steady, cooling = args.work / "checkpoint.pt", args.work / f"checkpoint-of-{args.steps}.pt"
     done, best = 0, 0.0
     if steady.exists():
         saved = torch.load(cooling if cooling.exists() else steady, map_location=DEVICE)
-        done, best = saved["step"], saved["best"]
+        done, best, batches.errors = saved["step"], saved["best"], saved["errors"].cpu()
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
@@ -121,31 +140,37 @@ def main() -> None:
     def logits_of(rgb: np.ndarray) -> np.ndarray:
         return average(normalised(torch.from_numpy(rgb[None]).to(DEVICE))).skin[0, 0].cpu().numpy()
 
-    steps, started, losses = range(done + 1, args.steps + 1), time.monotonic(), []
-    for step, (rgb, *truth) in zip(steps, batches.of(steps, args.workers), strict=True):
-        share = min(step / WARM_UP, 1, (args.steps + 1 - step) / (args.steps + 1 - cooling_from))
-        for group, rate in zip(optimiser.param_groups, (BACKBONE_RATE, DECODER_RATE), strict=True):
-            group["lr"] = share * rate
-        optimiser.zero_grad()
-        loss = loss_of(student(normalised(rgb)), *truth)
+    def learn(step: int, picks: torch.Tensor, rgb: torch.Tensor, *truth: torch.Tensor) -> float:
+        student.zero_grad()
+        found = student(normalised(rgb))
+        loss = loss_of(found, *truth)
         loss.backward()
-        optimiser.step()
-        losses.append(loss.item())
+        share = min(step / WARM_UP, 1, (args.steps + 1 - step) / (args.steps + 1 - cooling_from))
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = share * group["peak"]
+            optimiser.step()
         if step % AVERAGE_EVERY == 0:
             average.update_parameters(student)
-        if step % CHECK_EVERY == 0 or step in {cooling_from, args.steps}:
-            score = held_out_f1(logits_of, held_out)
-            if score > best:
-                with replacing(args.work / "student.pt") as draft:
-                    torch.save(average.module.state_dict(), draft)
-            best = max(score, best) if step > cooling_from else 0  # more labels may come, and change the scores
-            with replacing(steady if step <= cooling_from else cooling) as draft:
-                torch.save(
-                    {"step": step, "best": best} | {name: part.state_dict() for name, part in parts.items()}, draft
-                )
-            minutes = (time.monotonic() - started) / 60
-            print(f"step {step}  loss {np.mean(losses):.3f}  held-out F1 {score:.4f}  {minutes:.1f} min", flush=True)
-            losses.clear()
+        batches.errors[picks] = batches.errors[picks].lerp(errors_of(found.skin, truth[0]), ERROR_RATE)
+        return loss.item()
+
+    started = time.monotonic()
+    checks = {*range(CHECK_EVERY, args.steps, CHECK_EVERY), cooling_from, args.steps}
+    for last, step in pairwise([done, *sorted(check for check in checks if check > done)]):
+        steps = range(last + 1, step + 1)
+        drawn = zip(steps, batches.of(steps, args.workers), strict=True)
+        loss = np.mean([learn(number, picks, *batch) for number, (picks, batch) in drawn])
+        score = held_out_f1(logits_of, held_out)
+        if score > best:
+            with replacing(args.work / "student.pt") as draft:
+                torch.save(average.module.state_dict(), draft)
+        best = max(score, best) if step > cooling_from else 0
+        states = {name: part.state_dict() for name, part in parts.items()}
+        with replacing(steady if step <= cooling_from else cooling) as draft:
+            torch.save({"step": step, "best": best, "errors": batches.errors} | states, draft)
+        minutes = (time.monotonic() - started) / 60
+        print(f"step {step}  loss {loss:.3f}  held-out F1 {score:.4f}  {minutes:.1f} min", flush=True)
 
 
 if __name__ == "__main__":
