@@ -27,19 +27,29 @@ from skinseg_cli.records import WHOLE_MASK
 # Raise this in any release whose code, defaults or presets give other outputs for the same input.
 ALGORITHM_VERSION = 2
 PLAIN_TAG = "skinseg"  # of an output that is not part of a batch
-ANY_TAG = re.compile(rf"{PLAIN_TAG}( \d+ [0-9a-f]{{32}})?")
+ANY_TAG = re.compile(rf"{PLAIN_TAG}( \d+ [0-9a-f]{{32}}(\+[0-9a-f]{{32}})?)?")
 
 
 def fingerprints(job: Job) -> dict[Output, str]:
-    """A tag for each of the job's outputs."""
+    """A tag for each of the job's outputs. The digest of any corrections stands apart, after a plus sign."""
     source = _source(job.source)
     settings = _settings(job.config) | _changed(asdict(job.options), asdict(WHOLE_MASK))
+    corrections = "+" + _json_digest(settings.pop("corrections")) if job.options.corrections else ""
     tags = {}
     for output in job.outputs:
         own = {key: value for key, value in settings.items() if key not in output.ignores}
-        content = msgspec.json.encode([output.name, source, own], enc_hook=file_digest, order="deterministic")
-        tags[output] = f"{PLAIN_TAG} {ALGORITHM_VERSION} {hashlib.sha256(content).hexdigest()[:32]}"
+        tags[output] = f"{PLAIN_TAG} {ALGORITHM_VERSION} {_json_digest([output.name, source, own])}{corrections}"
     return tags
+
+
+def supersedes(tag: str, earlier: str) -> bool:
+    """Whether `tag` has corrections, and nothing else sets it apart. To lose them all is likelier a slip."""
+    rest, _, corrections = tag.partition("+")
+    return bool(corrections) and rest == earlier.partition("+")[0]
+
+
+def _json_digest(content: Any) -> str:
+    return hashlib.sha256(msgspec.json.encode(content, enc_hook=file_digest, order="deterministic")).hexdigest()[:32]
 
 
 def _source(source: Source) -> list[Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skinseg_cli.batch.job import Job
 from skinseg_cli.batch.listing import output_files
-from skinseg_cli.batch.receipts import is_incomplete, is_ours, needs_receipt, receipt_path, write_receipt
+from skinseg_cli.batch.receipts import is_ours, is_replaceable, needs_receipt, receipt_path, write_receipt
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import check_outputs, naming_errors
 from skinseg_cli.outputs.catalogue import Output
@@ -38,7 +38,7 @@ def _moves(job: Job, draft: Path, path: Path, tag: str) -> tuple[Move, Move]:
         written = sorted(file.name for file in draft.parent.iterdir())
         replaced = [file for name in written if os.path.lexists(file := path.with_name(name))]
         # Again, as something may have appeared since the run began.
-        check_outputs(replaced, force=job.force or is_incomplete(path, tag))
+        check_outputs(replaced, force=job.force or is_replaceable(path, tag))
         replaced += _surplus_frames(job, path, set(written))
         if job.resumable and needs_receipt(path):
             write_receipt(draft, written, tag)

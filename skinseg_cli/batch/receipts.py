@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from skinseg_cli.batch.fingerprint import ANY_TAG, file_digest
+from skinseg_cli.batch.fingerprint import ANY_TAG, file_digest, supersedes
 from skinseg_cli.media.read.maker_tag import read_tag
 
 
@@ -37,23 +37,24 @@ def is_ours(path: Path) -> bool:
 
 
 def is_finished(output: Path, tag: str) -> bool:
-    return _missing_files(output, tag) == 0 if needs_receipt(output) else read_tag(output) == tag
+    return _state(output) == (tag, 0)
 
 
-def is_incomplete(output: Path, tag: str) -> bool:
-    """Whether this is the right sequence with pictures missing, as a kill among its many renames leaves it."""
-    return bool(_missing_files(output, tag))
+def is_replaceable(output: Path, tag: str) -> bool:
+    """Even without --force: the right sequence with pictures missing, as a kill leaves it, or one now corrected."""
+    found, missing = _state(output)
+    return missing > 0 if found == tag else supersedes(tag, found)
 
 
-def _missing_files(output: Path, tag: str) -> int | None:
-    """How many of the receipt's files are gone. None without a receipt for this tag, or if a file was changed."""
+def _state(output: Path) -> tuple[str, int]:
+    """Its tag, and how many of its files are gone. The tag is empty if it has none, or if a file was changed."""
+    if not needs_receipt(output):
+        return read_tag(output) or "", 0
     try:
         receipt = msgspec.convert(json.loads(receipt_path(output).read_bytes()), Receipt)
     except (OSError, ValueError):
-        return None
-    if receipt.tag != tag:
-        return None
+        return "", 0
     present = [name for name in receipt.digests if os.path.lexists(output.parent / name)]
     if any(file_digest(output.parent / name) != receipt.digests[name] for name in present):
-        return None
-    return len(receipt.digests) - len(present)
+        return "", 0
+    return receipt.tag, len(receipt.digests) - len(present)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from skinseg_cli.batch.fingerprint import PLAIN_TAG, fingerprints
 from skinseg_cli.batch.job import Job, Outcome, Progress, Status
 from skinseg_cli.batch.listing import output_files, source_files
-from skinseg_cli.batch.receipts import is_finished, is_incomplete
+from skinseg_cli.batch.receipts import is_finished, is_replaceable
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import naming_errors
 from skinseg_cli.outputs.catalogue import Output
@@ -45,7 +45,7 @@ def _unfinished(job: Job, tags: dict[Output, str]) -> Job:
         if output_files(path):
             if any(is_finished(path, tag) for tag in {tags[output], whole[output]}):
                 continue
-            if not job.force and not is_incomplete(path, tags[output]):
+            if not job.force and not is_replaceable(path, tags[output]):
                 raise SkinsegError(
                     f"{path}: exists, but is not from {job} with these settings and this version; --force replaces it"
                 )

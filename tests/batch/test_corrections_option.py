@@ -69,17 +69,33 @@ def test_one_past_the_end_leaves_no_output_and_none_is_overwritten(clip, tmp_pat
     assert listing(tmp_path) == ["fixes/6.png", "shelf/a.mp4"]
 
 
-def test_a_changed_correction_redoes_its_video_alone(clip, tmp_path):
+def test_a_new_or_changed_correction_redoes_its_video_alone(clip, tmp_path):
     write_clip(tmp_path / "shelf/2019/b.mp4", moving_patch(6)[0])
-    first, out = paint(tmp_path / "fixes/2019/b/4.png"), tmp_path / "out"
-    command = ("segment", clip.parent, *STATIC, "--corrections", tmp_path / "fixes", "-o", out, "--force", "-j", 1)
+    out = tmp_path / "out"
+    command = ("segment", clip.parent, *STATIC, "-o", out, "--metrics", out, "-j", 1)
     skinseg(*command)
+    for number in (4, 2):
+        before = stamps(out)
+        paint(tmp_path / f"fixes/2019/b/{number}.png")
+        skinseg(*command, "--corrections", tmp_path / "fixes")
+        changed = {path.name for path, stamp in stamps(out).items() if stamp != before[path]}
+        assert {name for name in changed if not name.startswith(".")} == {"b.mp4", "b.csv"}
+        assert [mask.max() > 127 for mask in read_clip(out / "2019/b.mp4")] == [True] * number + [False] * (6 - number)
+
+
+@pytest.mark.parametrize("slip", ["no corrections", "other settings", "a retouched picture"])
+def test_a_correction_is_no_licence_to_replace_other_work(clip, tmp_path, slip):
+    out, fixes = tmp_path / "out", ("--corrections", tmp_path / "fixes")
+    command = ("segment", clip.parent, *STATIC, "-o", out, "--format", "png")
+    paint(tmp_path / "fixes/a/4.png")
+    skinseg(*command, *fixes)
+    paint(tmp_path / "fixes/a/2.png")
+    if slip == "a retouched picture":
+        paint(out / "a/matte.0001.png", level=255)
     before = stamps(out)
-    first.rename(first.with_name("2.png"))
-    skinseg(*command)
-    assert [path.name for path, stamp in stamps(out).items() if stamp != before[path]] == ["b.mp4"]
-    assert [mask.max() > 127 for mask in read_clip(out / "2019/b.mp4")] == [True] * 2 + [False] * 4
-    assert all(mask.max() > 127 for mask in read_clip(out / "a.mp4"))
+    options = {"no corrections": (), "other settings": (*fixes, "--grow", 1)}.get(slip, fixes)
+    assert "--force replaces it" in skinseg(*command, *options, status=1).stderr
+    assert stamps(out) == before
 
 
 def test_each_title_of_a_disc_has_its_folder_and_strays_are_told(tmp_path):
