@@ -129,6 +129,13 @@ def test_prediction_puts_the_histogram_where_the_next_frames_skin_is():
     assert miss(prediction=True) < miss(prediction=False) / 4
 
 
+def test_the_prior_answers_for_colours_that_neither_histogram_has_seen():
+    tracker = ColourTracker(Config(), load_prior(), 0.68, predict=False)
+    tracker.learn(Picture.from_rgb(np.where(LABELS[..., None], (90, 60, 50), (0, 0, 0)).astype(np.uint8)), LABELS)
+    unseen = Picture.from_rgb(np.uint8([[(200, 140, 115), (30, 70, 160)]]))
+    assert (classify(unseen, tracker.evidence, hsv=True)[0] >= 128).tolist() == [True, False]
+
+
 def test_the_locus_keeps_impossible_colours_out_of_the_skin_histogram_unless_the_lamp_is_coloured():
     for locus, green_rows, green_is_skin in [(False, 2, True), (True, 2, False), (True, 10, True)]:
         rgb = np.zeros((60, 50, 3), np.uint8)
@@ -151,7 +158,5 @@ def test_the_ellipse_keeps_out_wood_that_the_locus_lets_in_until_a_restart(ellip
         tracker.forget()
     rgb[10:14] = rgb[59] = (170, 135, 80)
     tracker.learn(Picture.from_rgb(rgb), LABELS)
-    assert (classify(Picture.from_rgb(rgb), tracker.evidence, hsv=True)[[0, 10], 0] >= 128).tolist() == [
-        True,
-        wood_is_skin,
-    ]
+    marked = classify(Picture.from_rgb(rgb), tracker.evidence, hsv=True)[[0, 10], 0] >= 128
+    assert marked.tolist() == [True, wood_is_skin]

@@ -98,6 +98,13 @@ def test_the_transform_moves_and_scales_about_the_mean():
     assert linear @ [0.51, 0.5, 0.8] + offset == pytest.approx([0.54, 0.5, 0.6])
 
 
+def test_a_prediction_at_most_halves_a_deviation():
+    window = PoseWindow(Config(n=4))
+    window.add(reference.bins_of(MEAN + np.random.default_rng(0).normal(size=(500, 3)) @ np.sqrt(VARIANCES)))
+    linear, _ = window.transform_to(window.states[-1] * [1, 1, 1, -1, 0.75, 3, 1, 1])
+    assert linear == pytest.approx(np.diag([0.5, 0.75, 3]))
+
+
 @given(SEEDS)
 def test_warping_matches_moving_each_colour(seed):
     random = np.random.default_rng(seed)

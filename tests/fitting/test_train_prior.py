@@ -108,6 +108,11 @@ def test_folders_of_folders_are_searched_and_no_picture_counts_twice(tmp_path):
             find_training_pictures([tmp_path / name for name in labelled], [tmp_path / name for name in no_skin])
 
 
+def test_any_two_pictures_with_skin_fall_in_different_folds(tmp_path):
+    masks = MASKS * np.uint8([1, 0, 0, 0, 0, 1])[:, None, None]
+    assert trained(labelled_folder(tmp_path, masks=masks)).p_fg == pytest.approx(2 * 32 * 32 / MASKS.size)
+
+
 def save_turned(array, stem):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6

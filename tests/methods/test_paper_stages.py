@@ -84,13 +84,14 @@ def test_prediction_keeps_up_with_a_fade_that_gathers_speed():
     assert overlap(run(frames, prediction=False, **settings)[-1], FACE) < 0.5
 
 
-def test_from_the_prior_the_safeguards_first_learn_only_sure_colours():
+def test_from_the_prior_the_safeguards_first_learn_only_sure_colours_and_leave_the_rest_to_the_prior():
     colours = np.random.default_rng(0).integers(90, 160, (500, 3))
-    doubtful = colours[is_skin(colours, load_prior(), 1.5 * 0.0673) & ~is_skin(colours, load_prior(), 3 * 0.0673)][0]
+    doubtful = colours[is_skin(colours, load_prior(), 3 * 0.0673) & ~is_skin(colours, load_prior(), 3.6 * 0.0673)][0]
     rgb = np.full((64, 96, 3), BACKDROP, np.uint8)
     rgb[FACE], rgb[50:60, 50:80] = SKIN, doubtful
-    (safeguarded,), (published,) = (run([rgb], locus=False, safeguards=on) for on in (True, False))
+    (safeguarded, following), (published, _) = (run([rgb, rgb], locus=False, safeguards=on) for on in (True, False))
     assert overlap(safeguarded, FACE, np.s_[50:60, 50:80]) == 1
+    assert (following.stage, following.mask[55, 60]) == ("learning", 255)
     assert safeguarded.parameters[2] == pytest.approx(200 / 255, abs=0.01)
     assert published.parameters[2] < 0.75
 
@@ -145,10 +146,7 @@ def test_a_cut_forgets_the_last_shot():
 
 def test_it_waits_for_skin_and_finds_it_again_after_losing_it():
     results = run([scene()] * 2 + [scene((FACE, SKIN))] * 2 + [scene()] * 2 + [scene((ELSEWHERE, SKIN))] * 2)
-    assert stages(results) == ["start", "searching", "restart", "learning"] + ["searching"] * 2 + [
-        "restart",
-        "learning",
-    ]
+    assert " ".join(stages(results)) == "start searching restart learning searching searching restart learning"
     assert all(not results[n].mask.any() and results[n].parameters is None for n in (0, 1, 4, 5))
     assert overlap(results[-1], ELSEWHERE) > 0.98
 
@@ -172,6 +170,13 @@ def test_a_flood_starts_it_again_from_the_prior_and_not_from_the_users_mask():
     results = run(frames, init="first.png", first_mask=mask_of(FACE))
     assert stages(results) == ["start", "learning", "learning", "restart"]
     assert overlap(results[-1], ELSEWHERE) > 0.98
+
+
+@pytest.mark.parametrize(("width", "stage"), [(58, "learning"), (70, "searching")])
+def test_a_flood_is_twice_the_starting_area_and_a_hundredth_of_the_frame(width, stage):
+    """The face has 576 pixels, so the limit is 637 more. The prior, from which it starts again, sees no skin."""
+    frames = [scene((FACE, GREEN))] * 3 + [scene((FACE, GREEN), (np.s_[50:60, :width], GREEN))]
+    assert stages(run(frames, init="first.png", first_mask=mask_of(FACE)))[-1] == stage
 
 
 def test_a_guide_that_is_right_is_asked_once_though_colour_marks_much_more():

@@ -62,6 +62,13 @@ def test_a_gain_that_only_one_clip_sees_does_not_survive_leaving_it_out():
     assert "keep the defaults" in tuning_table(tuning)
 
 
+@pytest.mark.parametrize(("gains", "worthwhile"), [((0.3, 0.11), True), ((0.3, 0.09), False), ((0.004, 0.004), False)])
+def test_a_gain_must_be_twice_its_standard_error_and_large_enough_to_matter(gains, worthwhile):
+    """The standard error of two is half their difference."""
+    formulas = [lambda config, gain=gain: 1 + gain * (config.n == 4) for gain in gains]
+    assert tuned(*formulas, sweep="n").worthwhile == worthwhile
+
+
 def test_static_runs_once_for_all_the_settings_that_it_ignores():
     runs, static = [], Config(method="static")
     clip = Clip("a", lambda config: runs.append(config) or 1.5, {0: "label"})
