@@ -19,7 +19,7 @@ from skinseg_cli.cli.scoring_options import (
     note_unlabelled,
     scoring_options,
 )
-from skinseg_cli.scoring.figures import METRICS
+from skinseg_cli.scoring.score_names import METRICS
 
 if TYPE_CHECKING:
     from skinseg_cli.config import Config

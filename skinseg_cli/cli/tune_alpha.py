@@ -18,7 +18,7 @@ from skinseg_cli.cli.scoring_options import (
     note_unlabelled,
     scoring_options,
 )
-from skinseg_cli.scoring.figures import ALPHA_STEP, METRICS, MIN_ALPHA_STEP
+from skinseg_cli.scoring.score_names import ALPHA_STEP, METRICS, MIN_ALPHA_STEP
 
 if TYPE_CHECKING:
     from skinseg_cli.config import Config

@@ -11,8 +11,8 @@ from skinseg_cli.errors import SkinsegError
 from skinseg_cli.scoring.clip_scoring import ClipPass, score_clip
 from skinseg_cli.scoring.clip_workers import Workers
 from skinseg_cli.scoring.clips import Clip
-from skinseg_cli.scoring.figures import JSON_VERSION
 from skinseg_cli.scoring.plot_data import PlotData
+from skinseg_cli.scoring.score_names import JSON_VERSION
 from skinseg_cli.scoring.scores import Scores
 
 

@@ -18,11 +18,11 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from skinseg_cli.records import PARAMETER_NAMES
-from skinseg_cli.scoring.figures import TITLES
 from skinseg_cli.scoring.plot_data import ERROR_COLOURS, ColourSample, ErrorMap
+from skinseg_cli.scoring.score_names import TITLES
 from skinseg_cli.scoring.scores import ClipScore
+from skinseg_cli.scoring.sweep_results import FLAT, Curve
 from skinseg_cli.scoring.tables import printable
-from skinseg_cli.scoring.tuning import FLAT, Curve
 from skinseg_cli.staging import staged
 
 STYLE: dict[Any, Any] = {
@@ -146,8 +146,8 @@ def _figure(path: Path, title: str, width: float, height: float) -> Iterator[Fig
         figure = Figure((width, height), dpi=110, layout="constrained")
         figure.suptitle(printable(title))  # not wrap=True, which reads dollars as mathematics whatever the style
         yield figure
-        with staged(path) as partial:
-            figure.savefig(partial)
+        with staged(path) as draft:
+            figure.savefig(draft)
 
 
 def _keep_in_proportion(axes: Axes, point: tuple[float, float], margin: tuple[float, float]) -> None:

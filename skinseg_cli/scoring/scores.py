@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from skinseg_cli.records import TrackerStage
 from skinseg_cli.scoring.counts import Counts
-from skinseg_cli.scoring.figures import METRICS, POOLED, RATES, SHAPES
+from skinseg_cli.scoring.score_names import METRICS, POOLED, RATES, SHAPES
 from skinseg_cli.scoring.shapes import ShapeCounts
 
 Figures = dict[str, float | None]

@@ -11,9 +11,9 @@ from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.scoring.clip_scoring import ClipPass, score_configs
 from skinseg_cli.scoring.clip_workers import Workers
 from skinseg_cli.scoring.clips import Clip
-from skinseg_cli.scoring.figures import ALPHA_STEP, MIN_ALPHA_STEP, TITLES
+from skinseg_cli.scoring.score_names import ALPHA_STEP, MIN_ALPHA_STEP, TITLES
 from skinseg_cli.scoring.scores import Figures, difference
-from skinseg_cli.scoring.tuning import Curve, Trial, Tuning
+from skinseg_cli.scoring.sweep_results import Curve, Trial, Tuning
 
 Grid = Mapping[str, Sequence[float]]  # the values of each key, in the order that the keys are swept
 

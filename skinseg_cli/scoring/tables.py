@@ -3,9 +3,9 @@
 import unicodedata
 from collections.abc import Sequence
 
-from skinseg_cli.scoring.figures import POOLED, RATES, TITLES
+from skinseg_cli.scoring.score_names import POOLED, RATES, TITLES
 from skinseg_cli.scoring.scores import Figures, Scores, difference, mean, pooled_figures
-from skinseg_cli.scoring.tuning import FLAT, Tuning
+from skinseg_cli.scoring.sweep_results import FLAT, Tuning
 
 PERCENTAGES = {"holes_marked": ".1%", "marked": ".2%", "flicker": ".3%", "key_frames": ".1%"}
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import yaml
 from msgspec.structs import asdict
 
-from skinseg_cli.scoring.figures import TITLES
-from skinseg_cli.scoring.tuning import Tuning
+from skinseg_cli.scoring.score_names import TITLES
+from skinseg_cli.scoring.sweep_results import Tuning
 from skinseg_cli.staging import staged
 
 
@@ -18,5 +18,5 @@ def write_tuned(path: Path, tuning: Tuning) -> None:
     for key, file in best.config.named_files().items():  # a config names other files from its own folder
         settings[key] = os.path.relpath(file.resolve(), path.parent.resolve())
     heading = f"# From skinseg tune-alpha: mean {TITLES[tuning.metric]} {best.score(tuning.metric):.4f}\n"
-    with staged(path) as partial:
-        partial.write_text(heading + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True), encoding="utf-8")
+    with staged(path) as draft:
+        draft.write_text(heading + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True), encoding="utf-8")

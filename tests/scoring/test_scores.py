@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from skinseg_cli.scoring.counts import Counts
-from skinseg_cli.scoring.figures import METRICS
 from skinseg_cli.scoring.plot_data import EvenSample, colour_errors
+from skinseg_cli.scoring.score_names import METRICS
 from skinseg_cli.scoring.scores import ClipScore, FrameScore, Scores
 from skinseg_cli.scoring.tables import scores_table
 

@@ -10,7 +10,7 @@ from skinseg_cli.scoring import clip_scoring, sweep
 from skinseg_cli.scoring.clip_workers import Workers
 from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.evaluation import evaluate
-from skinseg_cli.scoring.figures import METRICS
+from skinseg_cli.scoring.score_names import METRICS
 from skinseg_cli.scoring.sweep import make_grid, tune
 from skinseg_cli.scoring.tables import tuning_table
 from tests.conftest import DEMO, ROOT, ffmpeg, skinseg

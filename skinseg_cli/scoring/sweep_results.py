@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from skinseg_cli.config import Config
-from skinseg_cli.scoring.figures import JSON_VERSION, METRICS
+from skinseg_cli.scoring.score_names import JSON_VERSION, METRICS
 from skinseg_cli.scoring.scores import Figures, mean, mean_figures
 
 FLAT = 0.005  # a smaller change in a metric is not worth a change of settings
