@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 from msgspec.structs import replace
 
+from scripts.guide_results import CLOSE_UPS
 from scripts.pages import DOCS, replace_table
 from skinseg_cli import Config, segment
 from skinseg_cli.media.labels import read_label
@@ -23,14 +24,6 @@ from skinseg_cli.scoring.counts import Counts
 from skinseg_cli.scoring.evaluation import evaluate
 
 PAGE = DOCS / "matte.md"
-CLOSE_UPS = (
-    "beard_tan_wallpaper",
-    "dark_press_sun",
-    "dark_southasian_backlit",
-    "dark_woman_fade_in",
-    "old_southasian_woman",
-    "webcam_eastasian_glasses",
-)
 POOR_F1 = 0.8
 
 
@@ -57,7 +50,7 @@ def jumps(clip: Clip, config: Config) -> Iterator[float]:
 
 def mattes(test: Path, base: Config) -> None:
     stills = find_clips([test / "stills"])
-    close_ups = [clip for clip in find_clips([test / "wild"]) if clip.name in CLOSE_UPS]
+    close_ups = [clip for clip in find_clips([test / "wild"]) if clip.name.startswith(CLOSE_UPS)]
     rows = []
     for config in (base, replace(base, quality="best")):
         still, close = (evaluate(clips, config).scores.mean for clips in (stills, close_ups))
