@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 import av
+import cv2
 import numpy as np
 from av import VideoFrame
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 from av.video.stream import VideoStream
 
-from skinseg_cli.jit import kernel
 from skinseg_cli.media.colour.codes import MATRIX_601, MATRIX_709, MATRIX_RGB
 from skinseg_cli.media.info import VideoInfo
 from skinseg_cli.media.read.container import file_url
@@ -135,7 +135,13 @@ class MovieWriter:
         if mask.shape != (self._info.height, self._info.width) or mask.dtype != np.uint8:
             raise ValueError(f"expected a {self._info.width}x{self._info.height} uint8 mask")
         canvas, form = self._canvas or self._canvas_in(self._layout), self._format
-        _to_levels(np.ascontiguousarray(mask), self._planes[0], form.black, form.white, form.overshoot)
+        luma, gain = self._planes[0][: len(mask), : mask.shape[1]], (form.white - form.black) / 255
+        if luma.dtype == np.uint8:
+            cv2.convertScaleAbs(mask, luma, gain, form.black)
+        else:
+            levels = form.black + gain * np.arange(256)
+            levels[[0, -1]] += -form.overshoot, form.overshoot
+            cv2.LUT(mask, levels.round().astype(np.uint16), luma)
         return canvas
 
     def _draw_picture(self, picture: Picture) -> VideoFrame:
@@ -155,15 +161,3 @@ class MovieWriter:
         for packet in stream.encode(drawn):
             packet.duration = self._durations.popleft()  # without B-frames, packets come in the frames' order
             self._container.mux_one(packet)
-
-
-@kernel
-def _to_levels(mask: np.ndarray, luma: np.ndarray, black: int, white: int, overshoot: int) -> None:
-    """From 0 to 255 onto black to white, in 12-bit fixed point."""
-    gain, low = np.int32(((white - black) << 12) // 255), np.int32((black << 12) + 2048)
-    below, above = np.int32(black - overshoot), np.int32(white + overshoot)
-    for y in range(mask.shape[0]):
-        row, levels = mask[y], luma[y]
-        for x in range(len(row)):
-            value = row[x]
-            levels[x] = below if value == 0 else above if value == 255 else np.int32(value * gain + low) >> 12
