@@ -1,6 +1,5 @@
 """Finding the videos and discs among a batch's inputs."""
 
-import re
 import stat
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from skinseg_cli.batch.names import SEQUENCE_NAME, disc_name, input_name
 from skinseg_cli.batch.receipts import is_ours, receipt_path
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import identity, naming_errors
-from skinseg_cli.media.read.dvd.files import is_disc
+from skinseg_cli.media.read.dvd.files import DISC_FILE, video_ts
 from skinseg_cli.media.sequence import is_sequence
 from skinseg_cli.media.source import is_picture
 
@@ -26,7 +25,6 @@ _VIDEOS = """
 _COMPANIONS = ".ass .csv .html .idx .nfo .smi .srt .ssa .sub .sup .ttml .vtt"  # passed over without a note
 _VIDEO_SUFFIXES, _COMPANION_SUFFIXES = set(_VIDEOS.split()), set(_COMPANIONS.split())
 _SYSTEM_FOLDERS = {"$RECYCLE.BIN", "@eaDir", "System Volume Information", "__MACOSX", "lost+found"}
-_DISC_FILE = re.compile(r"(VIDEO_TS|VTS_\d\d_\d)\.(IFO|BUP|VOB)", re.IGNORECASE)
 _MAX_NAMED = 10
 
 
@@ -59,7 +57,7 @@ class Discovery:
         entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         if _holds_disc_files(folder, entries):
             self.found.append((folder, disc_name(folder, name)))
-            entries = [entry for entry in entries if not _DISC_FILE.fullmatch(entry.name)]
+            entries = [entry for entry in entries if not DISC_FILE.fullmatch(entry.name)]
         if receipt_path(folder / SEQUENCE_NAME).exists():
             entries = sorted(set(entries) - set(output_files(folder / SEQUENCE_NAME)))
         for entry in entries:
@@ -101,9 +99,8 @@ class Discovery:
 
 def _holds_disc_files(folder: Path, entries: list[Path]) -> bool:
     """Whether it is a disc's VIDEO_TS under any name: not the folder above one, nor one with stray IFO files."""
-    names = [entry.name.upper() for entry in entries]
-    has_video = any(_DISC_FILE.fullmatch(name) and name.endswith(".VOB") for name in names)
-    return is_disc(folder) and "VIDEO_TS" not in names and (has_video or folder.name.upper() == "VIDEO_TS")
+    has_video = any(DISC_FILE.fullmatch(entry.name) and entry.suffix.upper() == ".VOB" for entry in entries)
+    return (has_video or folder.name.upper() == "VIDEO_TS") and video_ts(folder) == folder
 
 
 def _is_file(path: Path) -> bool:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from skinseg_cli.files import naming_errors
+from skinseg_cli.media.read.dvd.files import disc_files
 from skinseg_cli.media.sequence import input_files, is_pattern, is_sequence, sequence_files
 from skinseg_cli.media.source import PIPE, Source
 
@@ -16,11 +17,7 @@ def source_files(source: Source) -> list[Path]:
     with naming_errors(path):
         if is_sequence(path):
             return [file for _, file in input_files(path)] or [path]
-        if not path.is_dir():
-            return [path]
-        folder = next((child for child in path.iterdir() if child.name.upper() == "VIDEO_TS"), path)
-        parts = (file for file in folder.iterdir() if file.suffix.upper() in {".IFO", ".VOB"})
-        return sorted((file for file in parts if not file.name.startswith(".")), key=lambda file: file.name.upper())
+        return [file.path for _, file in sorted(disc_files(path).items())] if path.is_dir() else [path]
 
 
 def output_files(path: Path) -> list[Path]:

@@ -30,11 +30,11 @@ def _keeping_all(option: click.Option) -> click.Option:
 
 def expand_wildcards(arguments: list[str]) -> list[str]:
     """What a Unix shell does and Windows's do not. Unlike Click's, this leaves a sequence's `plate.*.png` whole."""
-    from skinseg_cli.media.sequence import is_sequence, sequence_files
+    from skinseg_cli.media.sequence import is_sequence, matching_files
 
     expanded = []
     for argument in map(os.path.expanduser, arguments):
         path = Path(argument)
-        as_typed = os.path.lexists(argument) or (is_sequence(path) and sequence_files(path))
+        as_typed = os.path.lexists(argument) or (is_sequence(path) and matching_files(path))
         expanded += [argument] if as_typed else sorted(glob.glob(argument, recursive=True)) or [argument]  # noqa: PTH207
     return expanded

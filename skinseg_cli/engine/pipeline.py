@@ -12,7 +12,8 @@ from skinseg_cli.engine.configured_method import ConfiguredMethod
 from skinseg_cli.engine.prefetch import Prefetcher
 from skinseg_cli.engine.stage import SideBySide
 from skinseg_cli.errors import SkinsegError, UsageError
-from skinseg_cli.media.read.reader import VideoInfo, open_video
+from skinseg_cli.media.info import VideoInfo
+from skinseg_cli.media.read.reader import open_video
 from skinseg_cli.media.source import PIPE, Source
 from skinseg_cli.methods.observer import Observation, Observer
 from skinseg_cli.records import WHOLE_MASK, Frame, MaskOptions, Segmentation

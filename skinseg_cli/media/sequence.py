@@ -1,6 +1,7 @@
 """The names of numbered pictures: `plate.%04d.png`, `plate.####.png` or `plate.*.png`."""
 
 import re
+import string
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from skinseg_cli.files import naming_errors
 from skinseg_cli.media.source import is_picture
 
 # A letter or a digit after it makes a sign part of an ordinary name, as in `my%20dog.png` and `take #1.png`.
-_PLACE = r"(?:%(?P<digits>\d{0,2})d|(?<!#)(?P<hashes>#+)(?!#)|\*)(?![^\W_])"
+_PLACE = r"(?:%(?P<digits>\d{0,2})d|(?<!#)(?P<hashes>#+)(?!#)|(?P<star>\*))(?![^\W_])"
 _PATTERN = re.compile(rf"(?P<head>.*){_PLACE}(?P<tail>.*)", re.DOTALL)
 _TIME = r"[0-9]+(?:[-_.:T ][0-9]+)+"  # as in 1305031102.175304 or 2024-05-01_12-00-00.033
 
@@ -62,12 +63,22 @@ def sequence_files(pattern: Path) -> list[tuple[int, Path]]:
     return sorted(found.items())
 
 
-def input_files(pattern: Path) -> list[tuple[int, Path]]:
+def matching_files(pattern: Path) -> list[tuple[int, Path]]:
     """As `sequence_files`, or else the pictures with a time in the number's place, numbered in its order from 0."""
     if files := sequence_files(pattern):
         return files
     timed = sorted((_time_order(time), path) for time, path in _matches(pattern, _TIME))
     return [(number, path) for number, (_, path) in enumerate(timed)]
+
+
+def input_files(pattern: Path) -> list[tuple[int, Path]]:
+    """As `matching_files`, but a star also covers what precedes every number: `*.png` finds `Image0001.png`."""
+    if (files := matching_files(pattern)) or not (parts := _parts(pattern))["star"]:
+        return files
+    starts = {text.rstrip(string.digits) for text, _ in _matches(pattern, r"[^.].*[0-9]")}
+    if len(starts) != 1:
+        return []
+    return sequence_files(pattern.with_name(f"{parts['head']}{starts.pop()}*{parts['tail']}"))
 
 
 def _time_order(time: str) -> list[Decimal]:

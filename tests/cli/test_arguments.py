@@ -38,7 +38,7 @@ def test_what_is_no_repeat_is_left_as_it_was_for_click(name, arguments):
 
 def test_wildcards_are_expanded_but_a_sequences_is_not(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("plate.1.png", "plate.2.png", "ann.jpg", "b.mp4", "a.mp4", "take[1].mov", "take1.mov"):
+    for name in ("plate.1.png", "plate.2.png", "ann.jpg", "b.mp4", "a.mp4", "take[1].mov", "take1.mov", "t1.25.tif"):
         (tmp_path / name).touch()
-    kept = ["plate.*.png", "take[1].mov", "-o", "matte.*.png", "%04d.png"]
+    kept = ["plate.*.png", "take[1].mov", "-o", "matte.*.png", "%04d.png", "t*.tif"]
     assert expand_wildcards([*kept, "*.mp4", "*.jpg"]) == [*kept, "a.mp4", "b.mp4", "ann.jpg"]

@@ -26,7 +26,6 @@ from skinseg_cli.records import Encoding, Picture
 Planes = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _NO_CROP = Crop()
-_SCALER_MATRICES = {MATRIX_709: Colorspace.ITU709, MATRIX_2020: Colorspace.BT2020}
 _ENCODINGS = {
     (MATRIX_601, False): Encoding.BT601,
     (MATRIX_601, True): Encoding.BT601_FULL,
@@ -100,15 +99,14 @@ class Converter:
             as_is = _is_planar_float(layout) and (frame.width, frame.height) == self._stored_size
             gbr = _float_planes if as_is else partial(reformatted, "gbrp16le", np.uint16, MATRIX_RGB, True)
             return _Plan(lambda frame: self._tone_mapped(gbr(frame), colours), Encoding.GBR, 0)
-        if rgb:
+        if matrix not in {MATRIX_601, MATRIX_709}:  # RGB, or a rare matrix, which the scaler would darken as YUV
             return _Plan(partial(reformatted, "gbrp", np.uint8, MATRIX_RGB, True), Encoding.GBR, 0)
         shift = int(grey or layout.chroma_height(4) < 4)  # 4:2:2 keeps its detail as 4:4:4
-        kept = matrix if matrix in {MATRIX_601, MATRIX_709} else MATRIX_709
         same_size = (frame.width, frame.height) == self._stored_size
-        if same_size and kept == matrix and layout.name in {"yuv420p", "yuvj420p", "yuv444p", "yuvj444p"}:
-            return _Plan(_planes, _ENCODINGS[kept, full], shift)
-        read = partial(reformatted, "yuv420p" if shift else "yuv444p", np.uint8, kept, full)
-        return _Plan(read, _ENCODINGS[kept, full], shift)
+        if same_size and layout.name in {"yuv420p", "yuvj420p", "yuv444p", "yuvj444p"}:
+            return _Plan(_planes, _ENCODINGS[matrix, full], shift)
+        read = partial(reformatted, "yuv420p" if shift else "yuv444p", np.uint8, matrix, full)
+        return _Plan(read, _ENCODINGS[matrix, full], shift)
 
     def _tone_mapped(self, planes: Planes, colours: Colours) -> Planes:
         green, blue, red = (plane[:, : self._stored_size[0]] for plane in planes)
@@ -131,7 +129,7 @@ class Converter:
             frame,
             *self._stored_size,
             layout,
-            dst_colorspace=_SCALER_MATRICES.get(to_matrix) if to_matrix != matrix else None,
+            dst_colorspace=Colorspace.BT2020 if to_matrix == MATRIX_2020 else None,  # the only change of YUV matrix
             dst_color_range=ColorRange.JPEG if to_full else ColorRange.MPEG,
             threads=1,
         )

@@ -17,7 +17,7 @@ from skinseg_cli.media.colour import codes
 from skinseg_cli.media.colour.tags import Colours
 from skinseg_cli.media.info import DEFAULT_RATE, Video, VideoInfo
 from skinseg_cli.media.read.concealment import Concealer
-from skinseg_cli.media.read.container import choose_stream, fraction, is_raw
+from skinseg_cli.media.read.container import choose_stream, fraction, is_mp4, is_raw
 from skinseg_cli.media.read.conversion import Converter
 from skinseg_cli.media.read.decoding import Decoded, Decoder
 from skinseg_cli.media.read.dolby_vision import check_base_layer
@@ -29,6 +29,7 @@ from skinseg_cli.media.source import TRANSFER_HINT, Source
 from skinseg_cli.records import Frame
 
 _NTSC = Fraction(30000, 1001)
+_LINEAR_CODECS = {"exr", "hdr", "pfm", "phm"}  # by their definitions, though FFmpeg does not tag them all so
 _FEW_FRAMES = 8  # more than this lost at the end is a truncated file, not a damaged one
 
 
@@ -37,6 +38,8 @@ def read_stream(
     source: Source, container: InputContainer, header: Header, check: TruncationCheck, threads: int
 ) -> Iterator[Video]:
     stream = choose_stream(container, source.name)
+    if stream.disposition & Disposition.dependent and is_mp4(container):
+        raise SkinsegError(f"{source.name}: a picture stored as tiles, as phones store HEIC; export it as JPEG or PNG")
     check.check_start(container)
     with closing(Decoder(container, stream, check, threads)) as decoder:
         reader = _StreamReader(source, container, stream, _track(header, container, stream), decoder, check)
@@ -63,6 +66,8 @@ class _StreamReader:
         first = first_frames[0].frame
         check_base_layer(source.name, track.dolby_vision, first)
         aspect = fraction(stream.sample_aspect_ratio) or Fraction(1)
+        if track.display_aspect:
+            aspect = track.display_aspect * first.height / first.width
         self._converter = Converter(first, source.name, _stated_colours(source, stream, first), track.crop, aspect)
         self._decoded: Iterator[Decoded] = chain(iter(first_frames), rest)
 
@@ -150,9 +155,11 @@ def _track(header: Header, container: InputContainer, stream: VideoStream) -> Tr
 
 
 def _stated_colours(source: Source, stream: VideoStream, first: VideoFrame) -> Colours | None:
-    """What the user said of the colours; None leaves it to each frame's tags."""
+    """What the user or the codec says of the colours; None leaves it to each frame's tags."""
     if source.transfer:
         return Colours.tagged(codes.TRANSFERS[source.transfer], first.color_primaries)
+    if stream.codec_context.name in _LINEAR_CODECS:
+        return Colours.tagged(codes.LINEAR, first.color_primaries)
     if stream.codec_context.name == "dpx" and first.color_trc == codes.LINEAR:
         raise SkinsegError(f"{source.name}: DPX marked linear may hold video levels or linear light; {TRANSFER_HINT}")
     return None

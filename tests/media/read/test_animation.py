@@ -29,6 +29,11 @@ def test_every_frame_comes_at_its_own_time(tmp_path, name):
     assert [frame.number for frame in frames_of(tmp_path / name, start=Fraction("0.1"), end=3)] == [2]
 
 
+@pytest.mark.parametrize(("name", "kind"), [("a.gif", "WEBP"), ("a.avifs", "AVIF"), ("stack.btf", "TIFF")])
+def test_the_name_does_not_hide_frames(tmp_path, name, kind):
+    assert len(frames_of(animation(tmp_path / name, format=kind, speed=10))) == 4
+
+
 def test_pages_come_at_the_given_rate(tmp_path):
     frames = frames_of(animation(tmp_path / "a.tif"), fps=30)
     assert np.array_equal([rgb(frame.picture) for frame in frames], PICTURES)

@@ -3,8 +3,11 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
+from contextlib import contextmanager
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -141,23 +144,109 @@ def test_short_cells_pauses_and_short_titles_are_all_read(tmp_path):
     assert np.array_equal(luma(frames_of(disc, title=2)), cells[5])
 
 
-def test_a_title_runs_through_all_its_program_chains(tmp_path):
+def number_at(data, at, width=4):
+    return int.from_bytes(data[at : at + width])
+
+
+def chain_table(ifo):
+    return number_at(ifo, 0xCC) * SECTOR
+
+
+def chain_at(ifo, number=1):
+    return chain_table(ifo) + number_at(ifo, chain_table(ifo) + 8 * number + 4)
+
+
+def cell_at(ifo, index):
+    return chain_at(ifo) + number_at(ifo, chain_at(ifo) + 0xE8, 2) + 24 * index
+
+
+@contextmanager
+def editing(path):
+    yield (data := bytearray(path.read_bytes()))
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize("joined_by", ["chapter", "link"])
+def test_a_title_runs_through_all_its_program_chains(tmp_path, joined_by):
     disc, cells = authored(tmp_path, "<pgc><vob {6}/></pgc><pgc><vob {5}/></pgc>")
-    ifo = bytearray((path := disc / "VIDEO_TS/VTS_01_0.IFO").read_bytes())
-    ifo[int.from_bytes(ifo[0xC8:0xCC]) * SECTOR + 1] = 1  # one title now has both chapters
-    path.write_bytes(ifo)
+    with editing(disc / "VIDEO_TS/VTS_01_0.IFO") as ifo:
+        ifo[chain_at(ifo, 1) + 0x9D], ifo[chain_at(ifo, 2) + 0x9D] = 2, 1  # each leads on to the other
+    assert len(frames_of(disc, title=1)) == 6
+    with editing(disc / "VIDEO_TS/VTS_01_0.IFO") as ifo:
+        ifo[chain_table(ifo) + 16] = 1  # the second chain is now the first title's
+        if joined_by == "chapter":
+            ifo[number_at(ifo, 0xC8) * SECTOR + 1] = 1
     assert np.array_equal(luma(frames_of(disc, title=1)), np.concatenate([cells[6], cells[5]]))
 
 
-def test_only_the_first_angle_is_read(tmp_path):
-    disc, cells = authored(tmp_path, "<pgc><vob {20}/><vob {6}/><vob {5}/></pgc>")
-    ifo = bytearray((path := disc / "VIDEO_TS/VTS_01_0.IFO").read_bytes())
-    chains = int.from_bytes(ifo[0xCC:0xD0]) * SECTOR
-    chain = chains + int.from_bytes(ifo[chains + 12 : chains + 16])
-    table = chain + int.from_bytes(ifo[chain + 0xE8 : chain + 0xEA])
-    ifo[table], ifo[table + 24] = 0b0101_0100, 0b1101_0100  # an interleaved angle block's first and last cells
-    path.write_bytes(ifo)
-    assert np.array_equal(luma(frames_of(disc)), np.concatenate([cells[20], cells[5]]))
+def test_only_the_first_of_two_interleaved_angles_is_read(tmp_path):
+    disc, cells = authored(tmp_path, "<pgc><vob {40}/><vob {35}/><vob {5}/></pgc>")
+    with editing(disc / "VIDEO_TS/VTS_01_0.IFO") as ifo, editing(disc / "VIDEO_TS/VTS_01_1.VOB") as vob:
+        starts = [at for at in range(0, len(vob), SECTOR) if vob[at + 14 : at + 18] == b"\0\0\1\xbb"]
+        units = [vob[start:end] for start, end in pairwise(starts)]
+        angles = [[unit for unit in units if number_at(unit, 0x41F, 2) == number] for number in (1, 2)]
+        assert len(angles[0]) == len(angles[1]) > 2
+        woven, at = [unit for pair in zip(*angles, strict=True) for unit in pair], 0
+        for index, unit in enumerate(woven):
+            sectors, cell = len(unit) // SECTOR, cell_at(ifo, index % 2)
+            step = sectors + len(woven[index + 1]) // SECTOR | 1 << 31 if index + 2 < len(woven) else 0x3FFFFFFF
+            unit[0x40B:0x40F], unit[0x541:0x545] = at.to_bytes(4), step.to_bytes(4)
+            if index < 2:
+                ifo[cell], ifo[cell + 8 : cell + 12] = (0b0101_0100, 0b1101_0100)[index], at.to_bytes(4)
+            struct.pack_into(">II", ifo, cell + 16, at, at + sectors - 1)
+            at += sectors
+        vob[: at * SECTOR] = b"".join(woven)
+    assert np.array_equal(luma(frames_of(disc)), np.concatenate([cells[40], cells[5]]))
+
+
+def test_a_blank_cell_in_a_table_does_not_shorten_the_title(copy):
+    for name in ("VTS_02_0.IFO", "VTS_02_0.BUP"):
+        assert len(frames_of(copy, title=2)) == 100
+        with editing(copy / name) as ifo:
+            ifo[cell_at(ifo, 1) : cell_at(ifo, 2)] = bytes(24)
+    with pytest.raises(SkinsegError, match="cannot be read"):
+        frames_of(copy, title=2)
+
+
+def test_a_short_vob_before_the_last_is_truncation(copy):
+    with editing(copy / "VTS_02_1.VOB") as first, editing(copy / "VTS_02_2.VOB") as second:
+        del first[-20 * SECTOR :]
+        second += second[-20 * SECTOR :]  # as another title would make up the size
+    with pytest.raises(SkinsegError, match="its cell 1 is missing"):
+        frames_of(copy)
+
+
+def test_a_blank_end_of_the_last_unit_is_truncation(copy):
+    with editing(copy / "VTS_01_1.VOB") as vob:
+        vob[-2 * SECTOR :] = bytes(2 * SECTOR)
+    with pytest.raises(SkinsegError, match="truncated"):
+        frames_of(copy, title=1)
+
+
+def test_packs_may_hold_filler(shelf, copy):
+    with editing(copy / "VTS_02_1.VOB") as vob:
+        packs = [at for at in range(0, len(vob), SECTOR) if vob[at + 14 : at + 18] == b"\0\0\1\xe0"]
+        padded = [at for at in packs if number_at(vob, at + 18, 2) < SECTOR - 40]
+        for at in padded:
+            vob[at + 13 : at + SECTOR] = b"\xfb\xff\xff\xff" + vob[at + 14 : at + SECTOR - 3]
+    assert padded
+    assert np.array_equal(luma(frames_of(copy)), shelf[2])
+
+
+def test_the_table_decides_the_aspect(copy):
+    with editing(copy / "VTS_01_0.IFO") as ifo:
+        ifo[0x200] |= 0b1100
+    assert read(copy, title=1)[0].info.pixel_aspect == Fraction(16, 9) * 288 / 352
+
+
+def test_names_may_be_in_any_case(shelf, copy):
+    for file in list(copy.iterdir()):
+        file.rename(file.with_name(file.name.capitalize()))
+    assert len(frames_of(copy, title=1)) == 25
+    with pytest.raises(SkinsegError, match="pass its folder"):
+        frames_of(copy / "Video_ts.ifo")
+    assert len(frames_of(copy.rename(copy.with_name("Video_TS")).parent, title=1)) == 25
+    assert len(frames_of(shutil.copy(shelf[1], copy.with_name("disc.img")), title=1)) == 25
 
 
 def test_a_cut_iso_is_truncated(shelf, tmp_path):

@@ -151,6 +151,43 @@ def test_pictures_named_by_a_clock_are_evenly_spaced(tmp_path, stamps):
     assert times(frames) == [Fraction(n, 30) for n in range(3)]
 
 
+def test_a_star_covers_what_all_the_names_begin_with(tmp_path):
+    for name in ("cam2_Image9.png", "cam2_Image10.png", "._cam2_Image9.png"):
+        saved(tmp_path / name, CLEAN)
+    assert [frame.number for frame in frames_of(tmp_path / "*.png")] == [9, 10]
+    saved(tmp_path / "cam2_Depth9.png", CLEAN)
+    with pytest.raises(SkinsegError, match="no numbered picture"):
+        frames_of(tmp_path / "*.png")
+
+
+def test_one_tile_does_not_pass_for_the_picture(tmp_path):
+    """Two AV1 pictures side by side, as items of a HEIF file: ISO/IEC 23008-12."""
+
+    def box(kind, *content):
+        return struct.pack(">I4s", 8 + sum(map(len, content)), kind) + b"".join(content)
+
+    avif = saved(tmp_path / "tile.avif", PHOTO, speed=10).read_bytes()
+    tile, codec = avif[avif.index(b"mdat") + 4 :], avif[avif.index(b"av1C") - 4 :][:12]
+    grid, version = struct.pack(">2xBBHH", 0, 1, 192, 64), bytes(4)
+    head = box(b"ftyp", b"heic", version, b"mif1") + box(b"mdat", grid, tile)
+    items = [(1, b"grid", 28, len(grid)), (2, b"av01", 36, len(tile)), (3, b"av01", 36, len(tile))]
+    names = (box(b"infe", struct.pack(">B3xH2x4sx", 2, number, kind)) for number, kind, *_ in items)
+    places = (struct.pack(">H2xHII", number, 1, at, size) for number, _, at, size in items)
+    sizes = (box(b"ispe", struct.pack(">4xII", width, 64)) for width in (192, 96))
+    uses = bytes([0, 0, 0, 3, 0, 1, 1, 1, 0, 2, 2, 2, 3, 0, 3, 2, 2, 3])
+    tables = (
+        box(b"hdlr", struct.pack(">8x4s13x", b"pict")),
+        box(b"pitm", version, b"\0\1"),
+        box(b"iloc", version, b"\x44\0\0\3", *places),
+        box(b"iinf", version, b"\0\3", *names),
+        box(b"iref", version, box(b"dimg", struct.pack(">4H", 1, 2, 2, 3))),
+        box(b"iprp", box(b"ipco", *sizes, codec), box(b"ipma", version, uses)),
+    )
+    (tmp_path / "a.heic").write_bytes(head + box(b"meta", version, *tables))
+    with pytest.raises(SkinsegError, match="stored as tiles"):
+        frames_of(tmp_path / "a.heic")
+
+
 def test_every_tenth_frame_keeps_its_time(tmp_path):
     for number in (0, 10, 20):
         saved(tmp_path / f"{number}.png", CLEAN)

@@ -107,3 +107,9 @@ def test_the_command_reads_a_sequence_of_scans(tmp_path):
     assert "--transfer" in skinseg(*arguments, status=1).stderr
     skinseg(*arguments, "--transfer", "cineon")
     assert read_image(tmp_path / "matte.1002.png")[16, [36, 12]].all()
+
+
+@pytest.mark.parametrize("name", ["a.hdr", "a.pfm"])
+def test_other_floating_point_pictures_are_linear_light(tmp_path, name):
+    encoded(tmp_path / name, LIGHT.astype("<f4"), "gbrpf32le")
+    assert error(tmp_path / name) <= 3

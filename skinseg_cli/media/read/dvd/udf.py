@@ -1,6 +1,7 @@
 """Finding VIDEO_TS in an ISO's UDF file system."""
 
 import struct
+from contextlib import suppress
 from typing import BinaryIO
 
 from skinseg_cli.media.read.headers.records import read_at
@@ -23,8 +24,12 @@ class UdfVolume:
         self._root = _long(file_set, 404)
 
     def video_ts(self) -> dict[str, tuple[int, int]]:
-        """Each file's offset in the image, and its size."""
-        return {name: self._place(entry) for name, entry in self._folder(self._folder(self._root)["VIDEO_TS"]).items()}
+        """Each file's offset in the image, and its size. A file whose entry is damaged is left out."""
+        places = {}
+        for name, entry in self._folder(self._folder(self._root)["VIDEO_TS"]).items():
+            with suppress(KeyError, struct.error):
+                places[name] = self._place(entry)
+        return places
 
     def _descriptors(self, first: int, count: int) -> dict[int, bytes]:
         """Sectors by their tags."""

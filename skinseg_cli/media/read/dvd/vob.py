@@ -13,7 +13,8 @@ from skinseg_cli.media.read.dvd.udf import SECTOR
 from skinseg_cli.media.read.headers.records import read_at
 
 _PACK, _VIDEO, _NAVIGATION = b"\0\0\1\xba", b"\0\0\1\xe0", b"\0\0\1\xbb"
-_UNIT_TIMES, _UNIT_LENGTH, _NEXT_UNIT = 0x39, 0x40F, 0x541  # fields of the navigation pack that begins each unit
+# Fields of the navigation pack that begins each unit.
+_UNIT_TIMES, _UNIT_PLACE, _NEXT_UNIT = 0x39, 0x40B, 0x541
 _END_OF_CELL = 0x3FFFFFFF
 _START_TIME = 90_000  # ticks; a frame is decoded before it is shown, and neither time can be negative
 _READ_SECTORS = 128
@@ -26,7 +27,7 @@ class TitleReader:
         self.title = title
         needed = SECTOR * max((cell.last + 1 for cell in title.cells), default=0)
         self.missing_bytes = max(needed - sum(vob.size for vob in title.vobs), 0)
-        self.lost_cells: list[int] = []  # those that lack their first or last unit, so that their length is unknown
+        self.lost_cells: list[int] = []  # those that lack their start or their end, so that their length is unknown
         self.gaps: deque[int] = deque(maxlen=256)  # the latest positions in this stream that follow unreadable sectors
         self._position = 0
         self._packs = self._video_packs()
@@ -41,8 +42,8 @@ class TitleReader:
     def _video_packs(self) -> Generator[bytes, None, None]:
         end_time = _START_TIME
         for number, cell in enumerate(self.title.cells, 1):
-            shift, units = None, set()
-            for at, pack in self._cell_sectors(cell):
+            shift, kind, units = None, None, set()
+            for at, pack in _cell_sectors(self.title.vobs, cell):
                 kind = _kind(pack)
                 if kind == _VIDEO and shift is not None:
                     self._position += SECTOR
@@ -51,24 +52,26 @@ class TitleReader:
                     start, end = struct.unpack_from(">II", pack, _UNIT_TIMES)
                     shift = end_time - start if shift is None else shift
                     end_time = end + shift
-                    units.add(at)
+                    if struct.unpack_from(">I", pack, _UNIT_PLACE) == (at,):  # or else an earlier VOB file is short
+                        units.add(at)
                 elif kind is None and self._position not in self.gaps:
                     self.gaps.append(self._position)
-            if cell.first not in units or max(units) < cell.last_unit:
+            ends_blank = kind is None and number == len(self.title.cells)  # where no later frame shows the gap
+            if cell.first not in units or max(units) < cell.last_unit or ends_blank:
                 self.lost_cells.append(number)
 
-    def _cell_sectors(self, cell: Cell) -> Iterator[tuple[int, bytes]]:
-        if not cell.interleaved:
-            yield from _sectors(self.title.vobs, cell.first, cell.last + 1)
-            return
-        at = cell.first
-        while at <= cell.last:  # each unit says where this cell's next one lies
-            _, pack = next(_sectors(self.title.vobs, at, at + 1), (at, b""))
-            if _kind(pack) != _NAVIGATION:
-                return
-            length, step = (struct.unpack_from(">I", pack, field)[0] for field in (_UNIT_LENGTH, _NEXT_UNIT))
-            yield from _sectors(self.title.vobs, at, min(at + length, cell.last) + 1)
-            at += step & _END_OF_CELL or length + 1
+
+def _cell_sectors(vobs: list[DiscFile], cell: Cell) -> Iterator[tuple[int, bytes]]:
+    """Each unit says where the cell's next one lies. Between them may be other angles, or other cuts of the film."""
+    unit_end = next_unit = cell.first
+    for at, pack in _sectors(vobs, cell.first, cell.last + 1):
+        if unit_end < at < next_unit:
+            continue
+        if _kind(pack) == _NAVIGATION:
+            _, length = struct.unpack_from(">II", pack, _UNIT_PLACE)
+            (step,) = struct.unpack_from(">I", pack, _NEXT_UNIT)
+            unit_end, next_unit = at + length, at + (step & _END_OF_CELL)
+        yield at, pack
 
 
 def _sectors(vobs: Iterable[DiscFile], first: int, end: int) -> Iterator[tuple[int, bytes]]:
@@ -81,8 +84,15 @@ def _sectors(vobs: Iterable[DiscFile], first: int, end: int) -> Iterator[tuple[i
                 for at in range(start, stop, _READ_SECTORS):
                     block = read_at(file, vob.offset + (at - base) * SECTOR, min(stop - at, _READ_SECTORS) * SECTOR)
                     for index in range(len(block) // SECTOR):
-                        yield at + index, block[index * SECTOR : (index + 1) * SECTOR]
+                        yield at + index, _unstuffed(block[index * SECTOR : (index + 1) * SECTOR])
         base += vob.size // SECTOR
+
+
+def _unstuffed(pack: bytes) -> bytes:
+    """A pack's header may end in filler. With that moved to the pack's end, every field has a fixed place."""
+    if not (count := pack[13] & 7):
+        return pack
+    return pack[:13] + b"\xf8" + pack[14 + count :] + b"\xff" * count
 
 
 def _kind(pack: bytes) -> bytes | None:

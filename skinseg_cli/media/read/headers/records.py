@@ -1,6 +1,7 @@
 """What is read from a container's headers."""
 
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import BinaryIO, NamedTuple
 
 DOLBY_VISION_BOXES = (b"dvcC", b"dvvC", b"dvwC")
@@ -18,6 +19,7 @@ class Crop(NamedTuple):
 class Track(NamedTuple):
     crop: Crop = Crop()
     dolby_vision: bytes = b""  # its configuration record
+    display_aspect: Fraction | None = None  # of a DVD
 
 
 @dataclass(frozen=True, slots=True)
