@@ -4,6 +4,7 @@ Files count by their bytes, never by their paths or dates, so sources, models an
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -19,7 +20,7 @@ from skinseg_cli.colour.prior import BUNDLED, load_prior
 from skinseg_cli.config import Config
 from skinseg_cli.files import naming_errors
 from skinseg_cli.measures.confidence import MODELS_FILE
-from skinseg_cli.media.sequence import is_sequence, sequence_files
+from skinseg_cli.media.sequence import input_files, is_sequence
 from skinseg_cli.media.source import Source
 from skinseg_cli.outputs.catalogue import Output
 from skinseg_cli.records import WHOLE_MASK
@@ -28,6 +29,7 @@ from skinseg_cli.records import WHOLE_MASK
 ALGORITHM_VERSION = 2
 PLAIN_TAG = "skinseg"  # of an output that is not part of a batch
 ANY_TAG = re.compile(rf"{PLAIN_TAG}( \d+ [0-9a-f]{{32}}(\+[0-9a-f]{{32}})?)?")
+_EXTERNAL_DATA = re.compile(rb"\n\x08location\x12([\x01-\x7f])")  # a tensor's entry, up to its file name's length
 
 
 def fingerprints(job: Job) -> dict[Output, str]:
@@ -53,7 +55,7 @@ def _json_digest(content: Any) -> str:
 
 
 def _source(source: Source) -> list[Any]:
-    numbers = [number for number, _ in sequence_files(source.path)] if is_sequence(source.path) else None
+    numbers = [number for number, _ in input_files(source.path)] if is_sequence(source.path) else None
     span = [repr(value) for value in (source.title, source.rate, source.start or None, source.end, source.partial)]
     span += [source.transfer] if source.transfer else []
     return [_digest(source_files(source)), numbers, span]
@@ -66,9 +68,18 @@ def _settings(config: Config) -> dict[str, Any]:
     if settings.get("K") == load_prior(config.prior).K:
         del settings["K"]
     files = {"prior": [BUNDLED], "confidence_model": [MODELS_FILE]}
+    files |= {key: [path] for key, path in config.named_files().items() if key in used}
     if "network" in used:
-        files["network"] = [config.network_file]
-    return settings | files | {key: [path] for key, path in config.named_files().items() if key in used}
+        files["network"] = _network_files(config.network_file)
+    return settings | files
+
+
+def _network_files(path: Path) -> list[Path]:
+    """An ONNX file may keep its weights in others, as PyTorch's exporter does by default."""
+    with naming_errors(path):
+        model = path.read_bytes()
+    names = {model[entry.end() : entry.end() + entry[1][0]] for entry in _EXTERNAL_DATA.finditer(model)}
+    return [path, *(path.parent / os.fsdecode(name) for name in sorted(names))]
 
 
 def _changed(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:

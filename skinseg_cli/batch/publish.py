@@ -10,6 +10,7 @@ from skinseg_cli.batch.listing import output_files
 from skinseg_cli.batch.receipts import is_ours, is_replaceable, needs_receipt, receipt_path, write_receipt
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import check_outputs, naming_errors
+from skinseg_cli.media.sequence import is_sequence
 from skinseg_cli.outputs.catalogue import Output
 from skinseg_cli.staging import Move, move_together, staging_dir
 
@@ -49,7 +50,12 @@ def _moves(job: Job, draft: Path, path: Path, tag: str) -> tuple[Move, Move]:
 
 
 def _surplus_frames(job: Job, path: Path, written: set[str]) -> list[Path]:
-    """Forcing a whole sequence removes what is left of a longer one that we wrote. Nothing else is ever removed."""
-    if not job.force or job.source.start is not None or job.source.end is not None:
+    """Forcing a whole video removes what is left of a longer sequence that we wrote. Nothing else is ever removed.
+
+    Numbered pictures may be any part of a shot, such as the few frames that were graded again.
+    """
+    source = job.source
+    is_part = source.start is not None or source.end is not None or source.partial or is_sequence(source.path)
+    if is_part or not job.force:
         return []
     return [file for file in output_files(path) if file.name not in written and is_ours(file)]

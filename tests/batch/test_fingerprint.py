@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
+import onnx
 import pytest
 from conftest import DEMO, moving_patch
 
@@ -12,7 +13,7 @@ from skinseg_cli import Segmenter
 from skinseg_cli.batch import fingerprint
 from skinseg_cli.batch.job import Job
 from skinseg_cli.colour.prior import BUNDLED, load_prior, save_prior
-from skinseg_cli.config import Config
+from skinseg_cli.config import BUNDLED_NETWORK, Config
 from skinseg_cli.media.source import Source
 from skinseg_cli.outputs.catalogue import OUTPUTS
 from skinseg_cli.records import MaskOptions, Only, Roi
@@ -76,6 +77,14 @@ def test_other_weights_bear_only_on_the_methods_that_run_them(monkeypatch):
         set(),
         set(),
     ]
+
+
+def test_weights_count_where_the_model_keeps_them_in_another_file(tmp_path):
+    model, weights = tmp_path / "guide.onnx", tmp_path / "weights.bin"
+    onnx.save(onnx.load(BUNDLED_NETWORK), model, save_as_external_data=True, location=weights.name)
+    before = tags(network=str(model))
+    weights.write_bytes(weights.read_bytes()[::-1])
+    assert differing(before, tags(network=str(model))) == ALL
 
 
 def test_a_prior_counts_by_its_bytes_whether_bundled_or_not(tmp_path, monkeypatch):

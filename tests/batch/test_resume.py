@@ -150,6 +150,18 @@ def test_forcing_a_batchs_sequence_drops_our_surplus_frames_but_nobody_elses(she
     assert listing(out / "a")[1:] == ["matte.0000.png", "matte.0001.png", "matte.0100.png"]
 
 
+def test_forcing_what_may_be_a_part_keeps_the_other_frames(shelf, out):
+    masks, plates = out / "matte.%04d.png", shelf / "plate.%04d.png"
+    outcomes(shelf / "a.y4m", masks=masks)
+    before = listing(out)
+    write_clip(shelf / "a.y4m", moving_patch(2)[0], "-pix_fmt", "yuv420p")
+    write_clip(plates, moving_patch(1)[0], "-start_number", "1")
+    assert outcomes(shelf / "a.y4m", masks=masks, span={"partial": True}, force=True) == ["written"]
+    assert outcomes(plates, masks=masks, force=True) == ["written"]
+    assert listing(out) == before
+    assert len(before) > 2
+
+
 def test_completing_a_sequence_never_replaces_a_frame_that_was_painted(shelf, out):
     outcomes(shelf / "a.y4m", masks=out, mask_format="png")
     (out / "a" / "matte.0003.png").unlink()
