@@ -1,9 +1,9 @@
 """Make films whose cuts are known: shots from pictures and from uncut clips, with what passes for a cut added.
 
-    python -m scripts.shots.footage DATA FILMS --seed 1
+    python -m scripts.shots.footage DATA FILMS [--tuning]
 
 Writes FILMS/KIND.mp4 for each kind of trouble, and FILMS/cuts.json with the first and last frame of each transition.
-The settings of the cut finder were chosen on seed 0.
+Films for tuning take nothing from DATA/test: moving cut-outs stand in for its clips.
 """
 
 import argparse
@@ -29,7 +29,8 @@ Shot = np.ndarray  # (frames, HEIGHT, WIDTH, 3) float32 RGB, where 255 is white
 class Stock:
     """What the shots are made from. The clips whose own cuts are scored are left out."""
 
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, *, tuning: bool) -> None:
+        self.tuning = tuning
         folders = ("unlabelled/openimages_*", "unlabelled/coco*", "no_skin/houses")
         self.pictures = sorted(path for folder in folders for path in data.glob(f"train/{folder}/images/*"))
         self.fires = sorted(data.glob("train/no_skin/fire/images/*"))
@@ -52,11 +53,27 @@ class Stock:
                     views = _filmed(rng, [_read_picture(picture)] * length, zoom)
                 elif rng.random() < 0.3:
                     views = _filmed(rng, [_read_picture(_pick(rng, self.pictures))] * length, rng.uniform(1.2, 2.5))
+                elif self.tuning:
+                    views = self._with_cut_outs(rng, length)
                 else:  # up to four times as fast, for action
                     frames = _read_clip(clip)
                     start, step = int(rng.integers(len(frames) // 4 + 1)), int(rng.integers(1, 5))
                     views = _filmed(rng, frames[start :: min(step, len(frames) // 16)][:length], rng.uniform(1, 1.6))
                 yield np.array([cv2.transform(view, grade) for view in views], np.float32)
+
+    def _with_cut_outs(self, rng: Generator, length: int) -> Iterator[np.ndarray]:
+        """A scene, and before it a patch of another picture that sways and turns."""
+        scene, figure = (_read_picture(_pick(rng, self.pictures)) for _ in range(2))
+        figure = cv2.resize(figure, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+        cover = (8 * _glow(rng, rng.uniform(0.2, 0.5)) - 3).clip(0, 1)
+        layer, pace = np.dstack([figure * cover, cover]), rng.choice([0.03, 0.08, 0.2]) * rng.uniform(0.5, 1.5, 4)
+        phase = rng.uniform(0, 2 * np.pi, 4)
+        for number, view in enumerate(_filmed(rng, [scene] * length, rng.uniform(1.1, 3))):
+            x, y, angle, growth = np.sin(phase + pace * number) * (40, 12, 25, 0.25)
+            pose = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), angle, 1 + growth)
+            pose[:, 2] += x, y
+            moved = cv2.warpAffine(layer, pose, (WIDTH, HEIGHT))
+            yield view * (1 - moved[..., 3:]) + moved[..., :3]
 
 
 def _pick(rng: Generator, paths: list[Path]) -> Path:
@@ -194,9 +211,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("films", type=Path)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--tuning", action="store_true")
     arguments = parser.parse_args()
     arguments.films.mkdir(parents=True, exist_ok=True)
-    stock, rng = Stock(arguments.data), np.random.default_rng(arguments.seed)
+    stock, rng = Stock(arguments.data, tuning=arguments.tuning), np.random.default_rng(arguments.seed)
     cuts = {kind: write_film(arguments.films / f"{kind}.mp4", _film(kind, stock, rng)) for kind in KINDS}
     (arguments.films / "cuts.json").write_text(json.dumps(cuts))
 

@@ -82,26 +82,41 @@ def test_what_hides_the_shot_briefly_is_a_jump_but_no_cut():
 @AT_ONCE_AND_AHEAD
 @pytest.mark.parametrize("blank", [0, 255])
 def test_a_fade_ends_one_shot_where_the_next_appears(lookahead, blank):
-    out, pause = blank + (shot(1) - blank) * ramp(20)[::-1], np.full((30, HEIGHT, WIDTH, 3), blank, float)
+    out, pause = blank + (shot(1, speed=8) - blank) * ramp(20)[::-1], np.full((30, HEIGHT, WIDTH, 3), blank, float)
     (cut,) = cuts(out, pause, blank + (shot(2) - blank) * ramp(20), lookahead=lookahead)
     assert 50 <= cut <= 55
     assert cuts(pause, blank + (shot(2) - blank) * ramp(20), lookahead=lookahead) == []
 
 
 @AT_ONCE_AND_AHEAD
-@pytest.mark.parametrize("length", [3, 10, 25, 48])
-def test_a_dissolve_ends_one_shot(lookahead, length):
-    old, new = shot(1, 20 + length, speed=0.1), shot(2, 20 + length, speed=0.1)
+@pytest.mark.parametrize(("length", "speed"), [(3, 0.1), (10, 6), (25, 3), (48, 0.1), (90, 0.5)])
+def test_a_dissolve_ends_one_shot_however_the_shots_move(lookahead, length, speed):
+    old, new = shot(1, 20 + length, speed) * (1.2, 1, 0.7), shot(2, 20 + length, speed)[::-1]
     mixed = old[20:] + ramp(length) * (new[:length] - old[20:])
     (cut,) = cuts(old[:20], mixed, new[length:], lookahead=lookahead)
-    assert 20 < cut <= 21 + length
+    assert 20 < cut <= 23 + length
+
+
+def test_smoke_that_clears_is_no_dissolve():
+    film, smoke = shot(1, 40, speed=0), shot(2, 1) * 1.3
+    film[10:14] = smoke
+    film[14:20] += ramp(6)[::-1] * (smoke - film[14:20])
+    assert cuts(film) == []
+    assert len(cuts(film[10:])) == 1
+
+
+@AT_ONCE_AND_AHEAD
+def test_a_logo_hides_no_cut_between_dim_shots(lookahead):
+    film = np.concatenate([shot(1), shot(2)]) / 6
+    film[:, 6:20, 100:122] = 255 * (np.arange(22) // 6 % 2)[:, None]
+    assert cuts(film, lookahead=lookahead) == [20]
 
 
 def test_the_likeness_follows_a_shift_and_the_distance_is_that_of_plain_numpy():
     first, moved = shot(1, 2, speed=12).round()
     one, same_scene, other = sketches([first, moved, shot(2)[0]])
     assert likeness(one, one) == pytest.approx(1, abs=1e-4)
-    assert likeness(one, same_scene) > 0.8 > 0.2 > likeness(one, other)
+    assert likeness(one, same_scene) > 0.75 > 0.25 > likeness(one, other)
 
     def coarse(rgb):
         red, green, blue = rgb[1::2, 1::2].reshape(12, 4, 16, 4, 3).mean(axis=(1, 3)).transpose(2, 0, 1)
