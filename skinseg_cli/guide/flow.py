@@ -87,15 +87,6 @@ def add_moved(logits: np.ndarray, motion: Motion, share: np.ndarray, total: np.n
     _add_moved(logits, motion.vectors, motion.followed, share, total)
 
 
-def moved(maps: np.ndarray, motion: Motion) -> np.ndarray:
-    """Any of a key frame's maps that cover the picture, at any resolution."""
-    rows, columns = maps.shape[:2]
-    places = cv2.resize(motion.vectors * np.float32(rows / BLOCK / len(motion.vectors)), (columns, rows))
-    places[..., 0] += np.arange(columns, dtype=np.float32)
-    places[..., 1] += np.arange(rows, dtype=np.float32)[:, None]
-    return cv2.remap(maps, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-
 @kernel
 def _mark(key_skin: np.ndarray, also: np.ndarray, vectors: np.ndarray, wanted: np.ndarray) -> None:
     rows, columns = wanted.shape

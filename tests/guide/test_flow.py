@@ -56,4 +56,6 @@ def test_moving_logits_is_a_remap_along_the_enlarged_vectors(seed):
     motion = flow.Motion.none(EVERYWHERE)._replace(vectors=rng.uniform(-9, 9, (16, 20, 2)).astype(np.float32))
     share, total = rng.random((16, 20), np.float32), np.zeros_like(logits)
     flow.add_moved(logits, motion, share, total)
-    assert total == pytest.approx(cv2.resize(share, GRID) * (flow.moved(logits, motion) + SURE), abs=0.06)
+    places = cv2.resize(motion.vectors, GRID) + np.indices(logits.shape, np.float32)[::-1].transpose(1, 2, 0)
+    moved = cv2.remap(logits, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    assert total == pytest.approx(cv2.resize(share, GRID) * (moved + SURE), abs=0.06)
