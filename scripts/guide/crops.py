@@ -130,7 +130,9 @@ def _anywhere(rng: Generator, example: Example) -> np.ndarray:
 
 def _framing(rng: Generator, example: Example, side: int) -> np.ndarray:
     centre = _anywhere(rng, example)
-    if len(example.spots) and rng.random() < 0.8:  # each kind as often as the others, however small
+    # Crops around skin teach fastest, but also that it is everywhere. The large ones, which come last, correct that.
+    if len(example.spots) and rng.random() < (0.8 if side <= SCALES_AT else 0.5):
+        # Each kind as often as the others, however small.
         centre = rng.choice(example.spots[example.spot_kinds == rng.choice(np.unique(example.spot_kinds))])
     least, greatest = example.entry.source.scales
     scale = augment.log_uniform(rng, least, greatest * (side / SCALES_AT) ** 0.5)

@@ -2,8 +2,8 @@
 
 python -m scripts.guide.distil WORK
 
-It resumes from its last checkpoint. The rate is constant until the last quarter of the steps, so a finished run can be
-given more --steps, and goes on from there. WORK/student.pt is the running average of the weights that scored best on
+It resumes from its last checkpoint. The rate is constant at first, so a finished run can be given more --steps, and
+goes on from where it began to cool. WORK/student.pt is the running average of the weights that scored best on
 the held-out pictures.
 """
 
@@ -25,9 +25,9 @@ from scripts.guide.network import COARSE_STRIDE, DEVICE, SKIN_STRIDE, Outputs, S
 from scripts.guide.optimiser import DECAY, Muon, is_matrix
 from scripts.guide.sources import command_line, gathered, replacing
 
-STEPS, COOLING = 12_000, 0.25
+STEPS, COOLING, LARGE = 10_000, 0.6, 0.35  # the last shares of the steps, with a falling rate and with large crops
 # Crops in a batch, and their side. Many small ones teach faster; large ones are more like whole frames.
-STEADY_BATCH, COOLING_BATCH = (16, 192), (8, 288)
+SMALL_BATCH, LARGE_BATCH = (16, 192), (8, 288)
 BACKBONE_RATE, DECODER_RATE, WARM_UP = 5e-4, 2.5e-3, 150
 CHECK_EVERY, AVERAGE_EVERY = 500, 10
 GAP_BONUS = 3.0  # eyes, lips and the space between fingers are too few cells to count unless weighted
@@ -84,12 +84,12 @@ def errors_of(logits: torch.Tensor, skin: torch.Tensor) -> torch.Tensor:
 class Batches(Dataset[tuple[np.ndarray, Batch]]):
     """Pictures that the student gets wrong come round more often: most backgrounds are learnt at once, a few not."""
 
-    def __init__(self, crops: Crops, cooling_from: int) -> None:
-        self.crops, self.cooling_from = crops, cooling_from
+    def __init__(self, crops: Crops, large_from: int) -> None:
+        self.crops, self.large_from = crops, large_from
         self.errors = torch.full((len(crops.examples),), USUAL_ERROR)  # a running mean for each picture
 
     def __getitem__(self, step: int) -> tuple[np.ndarray, Batch]:
-        size, side = STEADY_BATCH if step <= self.cooling_from else COOLING_BATCH
+        size, side = SMALL_BATCH if step <= self.large_from else LARGE_BATCH
         rng = np.random.default_rng(step)
         picks = rng.choice(len(self._chances), size, p=self._chances)
         return picks, self.crops.batch(rng, picks, side)
@@ -120,7 +120,7 @@ def main() -> None:
     torch.set_flush_denormal(True)
     cv2.setNumThreads(0)
     cooling_from = round(args.steps * (1 - COOLING))
-    batches = Batches(Crops(load_examples(args.work, held_out=False)), cooling_from)
+    batches = Batches(Crops(load_examples(args.work, held_out=False)), round(args.steps * (1 - LARGE)))
     held_out = load_examples(args.work, held_out=True)
 
     student = Student(pretrained=True).to(DEVICE, memory_format=torch.channels_last)
