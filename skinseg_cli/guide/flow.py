@@ -4,6 +4,7 @@ A thumbnail has a pixel for each cell of the guide's grid, and a block is 4×4 o
 the key frame itself, so that errors do not add up.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -20,18 +21,25 @@ _NOISE = 96  # a window's sum of differences that says nothing of motion
 _PULL = 3  # the cost, in that sum, of each pixel by which a vector leaves its prediction
 _MAX_STEPS = 12
 _POSSIBLE = -3.0  # log odds from which a cell is worth following
-_LEVELS, _NEIGHBOURS = np.arange(256.0), np.ones((3, 3), np.uint8)
+_FAIR_MISMATCH = 3.0  # levels of mean difference, beyond noise, at which a likeness is an eighth
 Index = np.unsignedinteger  # spares Numba the check for a negative one
+
+
+@cache
+def _levelling(mean: float) -> np.ndarray:
+    """The table that brings a thumbnail to a standard mean level, so that a fade is not taken for motion.
+
+    Above the mean the gain eases off, or a lit face in the dark would clip.
+    """
+    mean = max(mean, _MEAN_LEVEL / _MAX_GAIN)
+    white = 255 * min(_MEAN_LEVEL / mean, 1)
+    return np.interp(np.arange(256), (0, mean, 255.5), (0.5, _MEAN_LEVEL, white)).astype(np.uint8)
 
 
 class Thumbnail:
     def __init__(self, picture: Picture, grid: Size) -> None:
         small = resized_plane(picture, 0, grid)
-        # All are brought to one mean level, so that a fade is not taken for motion.
-        # Above the mean the gain eases off, or a lit face in the dark would clip.
-        mean = max(cv2.mean(small)[0], _MEAN_LEVEL / _MAX_GAIN)
-        white = 255 * min(_MEAN_LEVEL / mean, 1)
-        small = cv2.LUT(small, np.interp(_LEVELS, (0, mean, 255.5), (0.5, _MEAN_LEVEL, white)).astype(np.uint8))
+        small = cv2.LUT(small, _levelling(round(4 * cv2.mean(small)[0]) / 4))
         self._padded = cv2.copyMakeBorder(small, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
         self.at_blocks = self.strips(BLOCK)
 
@@ -47,13 +55,13 @@ class Motion(NamedTuple):
 
     age: int
     vectors: np.ndarray  # (rows, columns, 2) float32: x and y, in cells
-    mismatch: np.ndarray  # the mean difference in levels that motion and noise do not explain
+    likeness: np.ndarray  # up to 1, where motion and noise explain all the difference
     followed: np.ndarray  # the blocks that were matched; the others are far from skin
 
     @classmethod
     def none(cls, skin_blocks: np.ndarray) -> "Motion":
         shape = skin_blocks.shape
-        return cls(0, np.zeros((*shape, 2), np.float32), np.zeros(shape, np.float32), np.ones(shape, np.uint8))
+        return cls(0, np.zeros((*shape, 2), np.float32), np.ones(shape, np.float32), np.ones(shape, np.uint8))
 
 
 def blocks_with_skin(logits: np.ndarray) -> np.ndarray:
@@ -67,17 +75,11 @@ def match(
     """The motion one frame further from the key frame than `last`.
 
     `key_strips` are its thumbnail's at every column. Blocks are followed around its skin, `key_skin`, around where that
-    had moved to, and around `also`. Without `search` they stay where they are, and only the mismatch is found.
+    had moved to, and around `also`. Without `search` they stay where they are, and only the likeness is found.
     """
     if now.at_blocks.shape != (key_skin.shape[1], key_strips.shape[1]) or also.shape != key_skin.shape:
         raise ValueError(f"a thumbnail of {now.at_blocks.shape} for blocks of {key_skin.shape}")
-    wanted = np.empty_like(key_skin)
-    _mark(key_skin, also, last.vectors, wanted)
-    speeding = np.float32(1 + 1 / max(last.age, 1))  # at its mean speed so far
-    followed = cv2.dilate(wanted, _NEIGHBOURS)
-    motion = Motion(last.age + 1, last.vectors * speeding, np.zeros_like(last.mismatch), followed)
-    _match(key_strips, now.at_blocks, motion.followed, search, motion.vectors, motion.mismatch)
-    return motion
+    return Motion(last.age + 1, *_match(key_strips, key_skin, now.at_blocks, last.age, last.vectors, also, search))
 
 
 def add_moved(logits: np.ndarray, motion: Motion, share: np.ndarray, total: np.ndarray) -> None:
@@ -88,13 +90,17 @@ def add_moved(logits: np.ndarray, motion: Motion, share: np.ndarray, total: np.n
 
 
 @kernel
-def _mark(key_skin: np.ndarray, also: np.ndarray, vectors: np.ndarray, wanted: np.ndarray) -> None:
-    rows, columns = wanted.shape
+def _near_skin(key_skin: np.ndarray, also: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    rows, columns = also.shape
+    near = np.zeros((rows, columns), np.uint8)
     for row in range(rows):
         for column in range(columns):
             from_row = min(max(int(row + 0.5 + vectors[row, column, 1] / BLOCK), 0), rows - 1)
             from_column = min(max(int(column + 0.5 + vectors[row, column, 0] / BLOCK), 0), columns - 1)
-            wanted[row, column] = key_skin[row, column] | also[row, column] | key_skin[from_row, from_column]
+            if key_skin[row, column] | also[row, column] | key_skin[from_row, from_column]:
+                for y in (max(row - 1, 0), row, min(row + 1, rows - 1)):
+                    near[y, max(column - 1, 0)] = near[y, column] = near[y, min(column + 1, columns - 1)] = 1
+    return near
 
 
 @kernel
@@ -147,9 +153,11 @@ def _search(
 
 @kernel
 def _match(
-    key: np.ndarray, now: np.ndarray, followed: np.ndarray, search: bool, vectors: np.ndarray, mismatch: np.ndarray
-) -> None:
-    rows, columns = mismatch.shape
+    key: np.ndarray, key_skin: np.ndarray, now: np.ndarray, age: int, last: np.ndarray, also: np.ndarray, search: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    rows, columns = also.shape
+    vectors = last * np.float32(1 + 1 / max(age, 1))  # predicted at their mean speed so far
+    likeness, followed = np.ones((rows, columns), np.float32), _near_skin(key_skin, also, last)
     for row in range(rows):
         for column in range(columns):
             x, y = BLOCK * column, BLOCK * row
@@ -163,8 +171,9 @@ def _match(
                     lean_x = _vertex(before, best, _difference(key, to_x + 1, to_y, now, column, y))
                     above = _difference(key, to_x, to_y - 1, now, column, y)
                     lean_y = _vertex(above, best, _difference(key, to_x, to_y + 1, now, column, y))
-                mismatch[row, column] = max(best - _NOISE, 0) / 64
+                likeness[row, column] = (_FAIR_MISMATCH / (_FAIR_MISMATCH + max(best - _NOISE, 0) / 64)) ** 3
             vectors[row, column, 0], vectors[row, column, 1] = to_x - x + lean_x, to_y - y + lean_y
+    return vectors, likeness, followed
 
 
 @kernel

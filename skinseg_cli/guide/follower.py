@@ -1,5 +1,6 @@
 """The guide's maps for every frame: which frames are key frames, and which wait for the next one."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from skinseg_cli.config import Config
@@ -15,9 +16,16 @@ _SAVED_KEYS = 8.0  # how many unused key frames a quiet spell can save for a bus
 _MIN_GAP = 3  # frames between key frames that are worth another
 
 
-class Hint(NamedTuple):
-    maps: GuideMaps
-    key_age: int
+class Hint:
+    """A frame's one or two key frames. Their answers are blended when first read, which spares the guide's thread."""
+
+    def __init__(self, *sides: Carried) -> None:
+        self._sides, self.key_age = sides, sides[0].motion.age
+
+    @cached_property
+    def maps(self) -> GuideMaps:
+        key = self._sides[0].key
+        return blend(*self._sides) if self.key_age else GuideMaps(key.skin, lambda: key.look.parts)
 
 
 class _Waiting(NamedTuple):
@@ -30,8 +38,6 @@ class Follower:
 
     def __init__(self, config: Config, first: Picture, threads: int) -> None:
         self._preset, self._search, self._lookahead = config.preset, config.motion, config.lookahead
-        # The codecs need half the cores, unless the guide runs so often that they mostly wait for it.
-        threads = threads if self._preset.key_interval <= _MIN_GAP else max(threads // 2, 1)
         self._network = load_network(config.network_file, threads)
         self._grid = fitted_size(first, min(_CELLS_PER_PIXEL * self._preset.guide_size, mean_side(first)), BLOCK)
         self._last: Carried | None = None  # the last key frame, as seen from the last frame answered
@@ -54,7 +60,7 @@ class Follower:
         if age * self._preset.key_share >= 1 and self._preset.key_change < 100:
             return self.flush()
         (self._last,) = self._last.through([self._waiting.pop().thumbnail], self._last.key)
-        return [Hint(blend(self._last), age)]
+        return [Hint(self._last)]
 
     def flush(self) -> list[Hint]:
         """Answer all the pictures that wait. The last becomes a key frame."""
@@ -75,7 +81,7 @@ class Follower:
         forward += forward[-1].through(thumbnails[middle + 1 :], end)
         backward += backward[-1].through(thumbnails[:middle][::-1], start)
         end.steady(forward.pop())
-        between = [Hint(blend(*sides), sides[0].motion.age) for sides in zip(forward, backward[:0:-1], strict=True)]
+        between = [Hint(*sides) for sides in zip(forward, backward[:0:-1], strict=True)]
         return [*between, self._arrive_at(end)]
 
     def _look(self, frame: _Waiting) -> KeyFrame:
@@ -85,4 +91,4 @@ class Follower:
 
     def _arrive_at(self, key: KeyFrame) -> Hint:
         self._last = key.at_rest()
-        return Hint(GuideMaps(key.skin, lambda: key.look.parts), 0)
+        return Hint(self._last)

@@ -13,7 +13,6 @@ from skinseg_cli.guide.network import PARTS_CHANNELS
 from skinseg_cli.guide.parts import add_moved_parts
 from skinseg_cli.records import SURE, GuideMaps
 
-_FAIR_MISMATCH = 3.0  # levels
 _JITTER, _JITTER_KEPT = 1.5, 0.75  # log odds by which looks at one scene differ, and how much of that is smoothed away
 
 
@@ -27,7 +26,7 @@ class KeyFrame:
 
     def steady(self, earlier: "Carried") -> None:
         """Where the picture matches the last key frame's, lean towards that answer, or the edge would quiver."""
-        likeness = cv2.resize(_likeness(earlier.motion), self.skin.shape[::-1])
+        likeness = cv2.resize(earlier.motion.likeness, self.skin.shape[::-1])
         self.skin = self.skin + _JITTER_KEPT * likeness * (blend(earlier).skin - self.skin).clip(-_JITTER, _JITTER)
 
 
@@ -48,8 +47,8 @@ class Carried(NamedTuple):
 
 def blend(*sides: Carried) -> GuideMaps:
     """Each block takes more from the side that is nearer in time, and that matches the picture better."""
-    weights = [_likeness(side.motion) / max(side.motion.age, 1) for side in sides]
-    total = sum(weights)
+    weights = [side.motion.likeness / max(side.motion.age, 1) for side in sides]
+    total = sum(weights[1:], weights[0])
     shares = [weight / total for weight in weights]
     skin = np.full(sides[0].key.skin.shape, -SURE, np.float32)
     for side, share in zip(sides, shares, strict=True):
@@ -70,8 +69,3 @@ def disagreement(one: Carried, other: Carried) -> float:
     """The percentage of the skin that only one side marks. A speck that is alone in the picture counts for less."""
     first, second = (blend(side).skin > 0 for side in (one, other))
     return 100 * np.count_nonzero(first ^ second) / (first.sum() + second.sum() + first.size / 1000)
-
-
-def _likeness(motion: Motion) -> np.ndarray:
-    closeness = _FAIR_MISMATCH / (_FAIR_MISMATCH + motion.mismatch)
-    return closeness * closeness * closeness

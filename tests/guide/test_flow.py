@@ -35,10 +35,10 @@ def test_a_steady_drift_is_found_to_a_fraction_of_a_cell(x, y):
     assert np.median(motion.vectors[INNER], (0, 1)) == pytest.approx((-4 * x, -4 * y), abs=0.2)
 
 
-def test_a_fade_is_no_motion_and_little_mismatch():
+def test_a_fade_is_no_motion_and_keeps_its_likeness():
     motion = motion_to(thumbnail(gain=0.6))
     assert np.median(np.abs(motion.vectors)) < 0.25
-    assert np.median(motion.mismatch) < 0.2 * np.mean(0.4 * TEXTURE)  # of the fade itself
+    assert np.median(motion.likeness) > 0.01  # fifty levels of difference, unlevelled, would give 0.0002
 
 
 def test_only_blocks_near_skin_are_followed():
