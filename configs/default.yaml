@@ -45,7 +45,7 @@ max_hole: 0.0002
 quality: balanced
 # The guide sees about as many pixels as a square of this side, 64 to 1536.
 guide_size: null
-# Look again, closer, at small skin.
+# Which skin to look at again, closer: none, small or all.
 closer_look: null
 # The most frames from one key frame to the next. 1 runs the guide on every frame.
 key_interval: null

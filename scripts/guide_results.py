@@ -21,7 +21,7 @@ PARTS: dict[str, dict[str, Any]] = {
     "The default": {},
     "Key frames by count, one in eight": {"key_interval": 8, "key_change": 100.0},
     "No added key frames": {"key_change": 100.0},
-    "No closer look": {"closer_look": False},
+    "No closer look": {"closer_look": "none"},
     "No motion": {"motion": False},
     "No colour": {"colour_weight": 0.0},
     "No adaptation": {"a_fg": 0.0, "a_bg": 0.0},

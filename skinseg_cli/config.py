@@ -16,6 +16,7 @@ Share = Annotated[float, Meta(ge=0, le=1, description="0 to 1")]
 Switch = Annotated[bool, Meta(description="true or false")]
 OptionalSwitch = Annotated[bool | None, Meta(description="true or false")]
 FileName = Annotated[Annotated[str, Meta(min_length=1)] | None, Meta(description="a file name")]
+CloserLook = Literal["none", "small", "all"]  # which skin the guide looks at again
 
 BUNDLED_NETWORK = Path(__file__).with_name("data") / "guide.onnx"
 # Settings that name a file, and the words that they take in place of one.
@@ -26,7 +27,7 @@ class Preset(NamedTuple):
     """How finely and how often the guide looks."""
 
     guide_size: int
-    closer_look: bool
+    closer_look: CloserLook
     key_interval: int
     key_change: float
     key_share: float
@@ -34,9 +35,9 @@ class Preset(NamedTuple):
 
 
 PRESETS = {
-    "fast": Preset(256, False, 24, 35.0, 0.07),
-    "balanced": Preset(320, True, 16, 18.0, 0.12),
-    "best": Preset(432, True, 2, 0.0, 1.0, refine_edge=True),
+    "fast": Preset(256, "none", 24, 35.0, 0.07),
+    "balanced": Preset(320, "small", 16, 18.0, 0.12),
+    "best": Preset(384, "all", 2, 0.0, 1.0, refine_edge=True),
 }
 
 # The keys that only some methods read, which a batch's fingerprints leave out under the others.
@@ -70,7 +71,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     quality: Annotated[Literal["fast", "balanced", "best"], Meta(description="fast, balanced or best")] = "balanced"
     network: FileName = None
     guide_size: Annotated[Annotated[int, Meta(ge=64, le=1536)] | None, Meta(description="64 to 1536")] = None
-    closer_look: OptionalSwitch = None
+    closer_look: Annotated[CloserLook | None, Meta(description="none, small or all")] = None
     key_interval: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="1 to 1000")] = None
     key_change: Annotated[Annotated[float, Meta(ge=0, le=1000)] | None, Meta(description="0 to 1000")] = None
     key_share: Annotated[Annotated[float, Meta(ge=0, le=1)] | None, Meta(description="0 to 1")] = None

@@ -1,4 +1,4 @@
-"""One look at a picture: the network on all of it, then closer on its small skin."""
+"""One look at a picture: the network on all of it, then closer on its skin."""
 
 import math
 from functools import cached_property
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from skinseg_cli.config import CloserLook
 from skinseg_cli.guide.network import PARTS_CHANNELS, Answer, Network
 from skinseg_cli.guide.resize import Size, cropped, fitted_size, mean_side, resized_rgb
 from skinseg_cli.records import SURE, Picture
@@ -15,6 +16,7 @@ _MAX_ENLARGEMENT = 2.5  # of the picture's own pixels
 _POSSIBLE = -2.0  # log odds from which a patch deserves a closer look
 _SMALL = 0.02  # of the picture: a larger patch is seen well enough at first
 _MAX_WINDOWS = 3
+_BUDGETS = {"small": 1, "all": 2}  # the closer looks' pixels together, as a multiple of the first look's
 _MIN_ZOOM, _MAX_ZOOM = 1.4, 2.5
 _CLOSER_WEIGHT = 0.7
 
@@ -35,17 +37,17 @@ class Window(NamedTuple):
 class Look:
     """`skin` is the log odds, from -SURE to SURE, on a grid of the given size that covers the picture."""
 
-    def __init__(self, network: Network, picture: Picture, guide_size: int, grid: Size, *, closer: bool) -> None:
+    def __init__(self, network: Network, picture: Picture, guide_size: int, grid: Size, *, closer: CloserLook) -> None:
         self._network, self._picture, self._grid = network, picture, grid
         self._answers: list[tuple[Window, Answer, Size]] = []
         largest = _MAX_ENLARGEMENT * mean_side(picture)
         side = min(guide_size, largest)
-        self.skin = self._ask(Window(0, 0, *grid), picture, side)
-        windows = _around_small_skin(self.skin) if closer and largest >= _MIN_ZOOM * side else []
+        self.skin = self._ask(Window(0, 0, *grid), picture, side, mirrored=False)
+        windows = _around_skin(self.skin, closer) if closer != "none" and largest >= _MIN_ZOOM * side else []
         shares = [window.width * window.height / self.skin.size for window in windows]
         for window, share in zip(windows, shares, strict=True):
-            zoom = min(sum(shares) ** -0.5, _MAX_ZOOM, largest / side)  # in all, no more pixels than at first
-            fresh = self._ask(window, self._crop(window), zoom * side * math.sqrt(share))
+            zoom = min(math.sqrt(_BUDGETS[closer] / sum(shares)), _MAX_ZOOM, largest / side)
+            fresh = self._ask(window, self._crop(window), zoom * side * math.sqrt(share), mirrored=True)
             self.skin[window.cells] += self._weights(window) * (fresh - self.skin[window.cells])
 
     @cached_property
@@ -66,9 +68,11 @@ class Look:
             parts[halved.cells] = fresh
         return parts / (1 + np.exp(-cv2.resize(self.skin, parts.shape[1::-1])))[..., None]
 
-    def _ask(self, window: Window, picture: Picture, side: float) -> np.ndarray:
+    def _ask(self, window: Window, picture: Picture, side: float, *, mirrored: bool) -> np.ndarray:
+        """In a mirror the network makes other mistakes, so that they average out."""
         size = fitted_size(picture, side, self._network.stride)
-        answer = self._network(resized_rgb(picture, size))
+        rgb = resized_rgb(picture, size)
+        answer = _mirror_image(self._network(cv2.flip(rgb, 1))) if mirrored else self._network(rgb)
         self._answers.append((window, answer, size))
         skin = answer.skin.clip(-SURE, SURE)
         return cv2.resize(
@@ -92,20 +96,27 @@ class Look:
         return _CLOSER_WEIGHT * np.outer(ramps[1], ramps[0])
 
 
-def _around_small_skin(skin: np.ndarray) -> list[Window]:
-    """The windows that hold the most of it, as many as can be enlarged within one picture's pixels."""
+def _mirror_image(answer: Answer) -> Answer:
+    parts = None if answer.parts is None else answer.parts[..., ::-1].copy()
+    if parts is not None:
+        parts[3] *= -1  # the way across to the centre
+    return Answer(cv2.flip(answer.skin, 1), parts)
+
+
+def _around_skin(skin: np.ndarray, which: CloserLook) -> list[Window]:
+    """The windows that hold the most of it, as many as can be enlarged within the budget."""
     chances = 1 / (1 + np.exp(-skin))
     _, _, patches, _ = cv2.connectedComponentsWithStats((skin > _POSSIBLE).view(np.uint8))
     areas = patches[1:, cv2.CC_STAT_AREA]
-    small = patches[1:][areas < _SMALL * skin.size]
-    if small[:, cv2.CC_STAT_AREA].sum() <= areas.sum() / 4:  # the large skin is what matters
+    wanted = patches[1:] if which == "all" else patches[1:][areas < _SMALL * skin.size]
+    if wanted[:, cv2.CC_STAT_AREA].sum() <= areas.sum() / 4:  # the large skin is what matters
         return []
     margin = round(0.11 * math.sqrt(skin.size))
     covered = np.zeros(skin.shape, np.uint8)
-    for left, top, width, height, _ in small:
+    for left, top, width, height, _ in wanted:
         covered[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin] = 1
     windows = [Window(*box[:4]) for box in cv2.connectedComponentsWithStats(covered)[2][1:].tolist()]
-    chosen, room = [], skin.size / _MIN_ZOOM**2
+    chosen, room = [], _BUDGETS[which] * skin.size / _MIN_ZOOM**2
     for window in sorted(windows, key=lambda window: -chances[window.cells].sum())[:_MAX_WINDOWS]:
         if window.width * window.height <= room:
             chosen.append(window)

@@ -32,7 +32,7 @@ class Observation:
         if self._guide_evidence is None:
             picture, size = self.picture, self.config.preset.guide_size
             grid = fitted_size(picture, size / 2, 1)
-            logits = Look(load_network(self.config.network_file), picture, size, grid, closer=False).skin
+            logits = Look(load_network(self.config.network_file), picture, size, grid, closer="none").skin
             coarse = (EVIDENCE_ZERO + STEPS_PER_NAT * logits).clip(0, 255).astype(np.uint8)
             self._guide_evidence = cv2.resize(coarse, (picture.width, picture.height))
         return self._guide_evidence
