@@ -8,10 +8,10 @@ import numpy as np
 
 from skinseg_cli.guide.resize import Size, fitted_size, mean_side, resized_rgb
 from skinseg_cli.methods.paint_tracker import BLACK, COVER, UNPAINTED, WHITE, PaintTracker
+from skinseg_cli.methods.steady import MIN_FLOW_SIDE
 from skinseg_cli.records import BACKGROUND, DONT_CARE, SKIN, Picture, Segmentation
 
 _GRID_SIDE = 288  # cells in the picture's mean side
-_MIN_GRID_SIDE = 48  # DIS flow needs room for its patches
 _GRID_UNIT = 8
 _WHOLE = 0.75  # a correction that paints more of the frame than this is a whole mask, and not strokes
 _NEAR = 8  # cells from an edit, within which the rest of a whole mask lasts too
@@ -31,7 +31,7 @@ class Corrector:
             self._tracker = None
         if not self._tracker and not labels:
             return found
-        grid = fitted_size(picture, min(max(mean_side(picture), _MIN_GRID_SIDE), _GRID_SIDE), _GRID_UNIT)
+        grid = fitted_size(picture, min(max(mean_side(picture), MIN_FLOW_SIDE), _GRID_SIDE), _GRID_UNIT)
         rgb, marked = resized_rgb(picture, grid), _shares(found.mask, grid)
         skin, corrected = marked > 0.5, found
         if self._tracker:

@@ -25,6 +25,12 @@ _NOISE = 30.0  # the filter's epsilon: a variance in levels of R, G and B that s
 _LEAST_VARIANCE = 0.01  # of skin against background, where a window holds only one of them
 _FIT_WEIGHT, _GUIDE_WEIGHT = 8.0, 0.1  # of the fitted chance, and of the guide's own log odds
 _SOLID = float(STEPS_PER_NAT * LINEAR_TO)
+_GAP, _GAP_GAIN = np.ones((15, 15), np.uint8), 0.2  # cells, and the share of its own depth that a gap gains
+
+
+def deepened_gaps(logits: np.ndarray) -> np.ndarray:
+    """The guide hedges on what is narrow and has skin on both sides: eyes, lips, and the space between fingers."""
+    return logits - np.float32(_GAP_GAIN) * cv2.morphologyEx(logits, cv2.MORPH_BLACKHAT, _GAP)
 
 
 def refined_evidence(picture: Picture, logits: np.ndarray) -> np.ndarray:
@@ -65,7 +71,10 @@ def _colour_statistics(planes: np.ndarray, noise: np.ndarray) -> tuple[np.ndarra
     for i, j in combinations_with_replacement(range(3), 2):
         covariance[i, j] = covariance[j, i] = _mean(planes[i] * planes[j]) - means[i] * means[j] + noise[i, j]
     # By cofactors: NumPy's own inverse is slow over so many small matrices.
-    cofactors = np.stack([np.cross(covariance[i - 2], covariance[i - 1], axis=0) for i in range(3)])
+    cofactors = np.empty_like(covariance)
+    for i, j in combinations_with_replacement(range(3), 2):
+        one, other = covariance[i - 2], covariance[i - 1]
+        cofactors[i, j] = cofactors[j, i] = one[j - 2] * other[j - 1] - one[j - 1] * other[j - 2]
     return means, cofactors / (cofactors[0] * covariance[0]).sum(0)
 
 

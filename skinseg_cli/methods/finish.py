@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from skinseg_cli.colour.histogram import LOG_ODDS
+from skinseg_cli.colour.histogram import EVIDENCE_ZERO, LOG_ODDS
 from skinseg_cli.config import Config
 from skinseg_cli.methods.filters import RegionFilter, agree_with
 
@@ -30,8 +30,15 @@ class Finisher:
         return self._filter(evidence)
 
     def linear_matte(self, mask: np.ndarray, evidence: np.ndarray) -> np.ndarray | None:
-        """For evidence whose edge is already the picture's own. The mask is exactly its threshold."""
-        return cv2.LUT(agree_with(mask, evidence), _LINEAR_LEVELS) if self.soft else None
+        """For evidence whose edge is already the picture's own. The mask is exactly its threshold.
+
+        What the filters overruled is only taken across that threshold. Made solid, it would stand in a grey ring, and
+        blink as its size passes theirs.
+        """
+        if not self.soft:
+            return None
+        least, most = mask & EVIDENCE_ZERO, mask | (EVIDENCE_ZERO - 1)
+        return cv2.LUT(cv2.min(cv2.max(evidence, least), most), _LINEAR_LEVELS)
 
     def matte(self, mask: np.ndarray, evidence: np.ndarray) -> np.ndarray | None:
         """None unless a soft matte was asked for. A slight feather hides the steps of subsampled colour."""

@@ -1,6 +1,6 @@
 """The guide says where skin is; the paper's histograms, taught by the guide, sharpen that at full resolution.
 
-With `refine_edge` a guided filter does so instead, and the histograms only describe the skin.
+With `refine_edge` the guide's answer is steadied, a guided filter sharpens it, and the histograms only describe skin.
 """
 
 import math
@@ -13,10 +13,11 @@ from skinseg_cli.colour.histogram import EVIDENCE_ZERO, LOG_ODDS, STEPS_PER_NAT
 from skinseg_cli.colour.lookup import sharpen
 from skinseg_cli.colour.prior import Prior
 from skinseg_cli.config import Config
-from skinseg_cli.methods.edges import refined_evidence
+from skinseg_cli.methods.edges import deepened_gaps, refined_evidence
 from skinseg_cli.methods.finish import SOLID_AT, Finisher
 from skinseg_cli.methods.observer import Observation
 from skinseg_cli.methods.self_training import grown
+from skinseg_cli.methods.steady import Steadier
 from skinseg_cli.records import BACKGROUND, DONT_CARE, SKIN, Picture, Segmentation, TrackerStage
 
 OFFSET = -0.3  # log odds, at the prior's own K
@@ -37,7 +38,7 @@ class Guided:
         reach = int(self._weighted[-1]) + math.ceil(STEPS_PER_NAT * SOLID_AT) * finisher.soft
         self._doubt = (EVIDENCE_ZERO - reach, EVIDENCE_ZERO + reach)
         self._colour: np.ndarray = np.zeros(self._tracker.evidence.size, np.int8)
-        self._started = False
+        self._steadier, self._started = Steadier(), False
 
     def segment(self, observation: Observation) -> Segmentation:
         picture, hint, first = observation.picture, observation.hint, not self._started
@@ -46,6 +47,7 @@ class Guided:
         if observation.jump:
             self._tracker.forget()
             self._colour[:] = 0
+            self._steadier = Steadier()
         if hint.key_age == 0:
             self._learn(picture, _labels(hint.maps.skin))
 
@@ -60,6 +62,7 @@ class Guided:
         return mask, self._finisher.matte(mask, evidence)
 
     def _refined(self, picture: Picture, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        logits = deepened_gaps(self._steadier.steadied(picture, logits))
         evidence = refined_evidence(picture, logits + self._offset)
         mask = self._finisher.mask(evidence)
         return mask, self._finisher.linear_matte(mask, evidence)

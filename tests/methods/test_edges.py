@@ -6,7 +6,7 @@ import pytest
 from conftest import BACKDROP, SKIN
 
 from skinseg_cli.config import Config
-from skinseg_cli.methods.edges import refined_evidence
+from skinseg_cli.methods.edges import deepened_gaps, refined_evidence
 from skinseg_cli.methods.finish import Finisher
 from skinseg_cli.records import Encoding, Picture
 
@@ -68,6 +68,24 @@ def test_where_the_picture_has_no_edge_the_guides_stands_with_its_small_holes():
     inside = np.minimum(depth(), -depth(radius=8))
     found = matte(composite(np.ones((HEIGHT, WIDTH))), guide(inside))
     assert np.abs(inside[(found > 0.5) != (inside > 0)]).max(initial=0) < 1
+
+
+def test_a_narrow_gap_is_deepened_and_nothing_else_changes():
+    logits = np.full((60, 80), -6, np.float32)
+    logits[10:50, 20:60], logits[28:32, 30:50] = 5, 1
+    expected = logits.copy()
+    expected[28:32, 30:50] = 1 - 0.2 * 4
+    assert deepened_gaps(logits) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_filled_hole_is_no_bright_spot_in_a_dark_ring():
+    evidence = (118 + 5 * np.hypot(XS - 160, YS - 120)).clip(0, 255).astype(np.uint8)
+    finisher = Finisher(Config(), soft=True)
+    mask = finisher.mask(evidence)
+    outwards = finisher.linear_matte(mask, evidence)[120, 160:].astype(int)
+    assert mask.all()
+    assert outwards[0] > 127
+    assert np.diff(outwards).min() >= 0
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 700), (700, 3), (33, 47)])

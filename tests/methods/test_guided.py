@@ -45,10 +45,11 @@ def test_it_needs_neither_brightness_nor_true_colour(face, change):
     assert f1(run([change(face)])[0].mask) > 0.75
 
 
-def test_no_mask_survives_a_cut(face):
-    results = run([face] * 3 + [face[::-1, ::-1]] * 2 + [np.zeros_like(face)])
+@pytest.mark.parametrize("quality", ["balanced", "best"])
+def test_no_mask_survives_a_cut(face, quality):
+    results = run([face] * 3 + [face[::-1, ::-1]] * 2 + [np.zeros_like(face)], quality=quality)
     assert [result.metrics.cut for result in results] == [True, False, False, True, False, False]
-    assert np.array_equal(results[3].mask, run([face[::-1, ::-1]])[0].mask)
+    assert np.array_equal(results[3].mask, run([face[::-1, ::-1]], quality=quality)[0].mask)
     assert not results[5].mask.any()
 
 
@@ -81,9 +82,10 @@ def test_a_users_mask_is_a_correction_of_the_first_frame(face, tmp_path):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 700), (700, 3), (33, 47)])
-def test_any_shape_gets_a_mask(shape):
+@pytest.mark.parametrize("quality", ["balanced", "best"])
+def test_any_shape_gets_a_mask(shape, quality):
     noise = np.random.default_rng(0).integers(0, 256, (3, *shape, 3), np.uint8)
-    assert [result.mask.shape for result in run(noise)] == [shape] * 3
+    assert [result.mask.shape for result in run(noise, quality=quality)] == [shape] * 3
 
 
 def test_every_picture_of_a_slide_show_is_a_cut():
