@@ -25,6 +25,8 @@ def assign_corrections(top: Path, jobs: list[Job], names: list[Path]) -> tuple[l
         found = [find_corrections(folder) if folder.is_dir() else () for folder in folders]
         painted = [path for path in sorted(top.rglob("*")) if path.is_dir() and list_pictures(path)]
     strays = [path for path in painted if {path, path.parent}.isdisjoint(folders)]  # CVAT's exports go a folder deeper
-    note = f"passed over {len(strays)} folder(s) of corrections that match no video's name, such as"
     corrected = [replace(job, options=replace(job.options, corrections=c)) for job, c in zip(jobs, found, strict=True)]
-    return corrected, [f"{note} {strays[0]}"] if strays else []
+    if strays:
+        note = f"passed over {len(strays)} folder(s) of corrections that match no video's name, such as {strays[0]}"
+        return corrected, [note]
+    return corrected, [] if any(found) else [f"{top} holds no corrections"]

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.media.labels import check_shape, read_label
+from skinseg_cli.media.labels import check_shape, read_correction
 from skinseg_cli.media.source import Source
-from skinseg_cli.records import DONT_CARE, Corrections
+from skinseg_cli.records import Corrections
 
 
 class CorrectionFiles:
@@ -42,6 +42,6 @@ class CorrectionFiles:
         return [f"passed over {count} correction(s) outside frames {first} to {last}, such as {example}"]
 
     def _read(self, path: Path) -> np.ndarray:
-        label = read_label(path, transparent=DONT_CARE)
+        label = read_correction(path)
         check_shape(f"{path}: the correction", label.shape, "the video", self._shape)
         return label

@@ -18,23 +18,34 @@ from skinseg_cli.media.label_colours import (
     spell,
 )
 from skinseg_cli.media.read.images import deep_grey, list_pictures, open_image
-from skinseg_cli.records import BACKGROUND, Corrections
+from skinseg_cli.records import BACKGROUND, DONT_CARE, SKIN, Corrections
 
 CVAT_CLASSES = "SegmentationClass"  # the folder of its exports that holds the labels
 
 _FRAME_NAME = re.compile(r"(?:frame_(?=\d{6}))?(\d+)")  # frame_0001 is likelier ffmpeg's, which counts from 1
 _LOSSY_FORMATS = {"JPEG", "MPO", "WEBP", "AVIF"}
+_DARK, _LIGHT = 64, 224  # the levels of paint that pass for black and for white
 
 _REPAINT = "paint the skin white, all else black, and what is doubtful mid-grey"
+_REPAINT_CORRECTION = "save the paint without the picture: white for skin, black for none, on clear or on grey 128"
 _DECLARE = "say which is skin with --skin-colour, and which is don't care with --dont-care-colour"
 
 
-def read_label(path: Path, *, transparent: int = BACKGROUND) -> np.ndarray:
-    """(height, width) uint8 of `SKIN`, `BACKGROUND` and `DONT_CARE`, upright, from a file that needs no legend.
+def read_label(path: Path) -> np.ndarray:
+    """(height, width) uint8 of `SKIN`, `BACKGROUND` and `DONT_CARE`, upright, from a file that needs no legend."""
+    return LabelReader(NO_LEGEND, _REPAINT).classify(load_label_image(path), path)
 
-    `transparent` is the class of the clear part of a painted layer.
-    """
-    return LabelReader(NO_LEGEND, _REPAINT).classify(load_label_image(path, transparent), path)
+
+def read_correction(path: Path) -> np.ndarray:
+    """As a label, but clear is unpainted, and a colour that is nearly black or a wrong grey is not taken for skin."""
+    image = load_label_image(path, transparent=DONT_CARE)
+    label = LabelReader(NO_LEGEND, _REPAINT_CORRECTION).classify(image, path)
+    dark = image.level < _DARK
+    if np.mean((label == SKIN) & image.neutral & ~dark & (image.level < _LIGHT)) > 0.5:
+        raise SkinsegError(f"{path}: is mostly a grey that is not mid-grey. To go on, {_REPAINT_CORRECTION}")
+    if np.count_nonzero(label == DONT_CARE) > np.count_nonzero(label == BACKGROUND):  # strokes, and no class indices
+        label[dark] = BACKGROUND
+    return label
 
 
 class LabelReader:

@@ -1,5 +1,7 @@
 """Which painted frames reach which video and frame, and what is said of those that reach none."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -100,7 +102,7 @@ def test_a_correction_is_no_licence_to_replace_other_work(clip, tmp_path, slip):
 
 def test_each_title_of_a_disc_has_its_folder_and_strays_are_told(tmp_path):
     jobs = [Job(Source(tmp_path / "Film.iso", title), {}, skinseg_cli.Config()) for title in (1, 2)]
-    names, second = [(tmp_path / "Film").relative_to(tmp_path)] * 2, paint(tmp_path / "Film.title02/7.png")
+    names, second = [Path("Film")] * 2, paint(tmp_path / "Film.title02/7.png")
     paint(tmp_path / "Film/3.png")
     corrected, (note,) = assign_corrections(tmp_path, jobs, names)
     assert [job.options.corrections for job in corrected] == [(), ((7, second),)]
@@ -109,3 +111,9 @@ def test_each_title_of_a_disc_has_its_folder_and_strays_are_told(tmp_path):
     paint(tmp_path / "3.png")
     with pytest.raises(skinseg_cli.UsageError, match="among several videos"):
         assign_corrections(tmp_path, jobs, names)
+
+
+def test_a_folder_without_corrections_is_told(tmp_path):
+    (tmp_path / "neck.psd").touch()
+    job = Job(Source(tmp_path / "a.mp4"), {}, skinseg_cli.Config())
+    assert assign_corrections(tmp_path, [job], [Path("a")])[1] == [f"{tmp_path} holds no corrections"]

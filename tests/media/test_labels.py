@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.media.label_colours import Legend
-from skinseg_cli.media.labels import LabelReader, labelled_stills, numbered_labels, read_label
+from skinseg_cli.media.labels import LabelReader, labelled_stills, numbered_labels, read_correction, read_label
 from tests.conftest import moving_patch
 
 Y, X = np.mgrid[:64, :96]
@@ -120,10 +120,10 @@ def test_dont_care_stays_apart_from_skin_of_any_paint(tmp_path, paints):
     assert np.array_equal(label, UNSURE)
 
 
-def test_a_clear_layer_is_background_unless_the_caller_says_otherwise(tmp_path):
+def test_a_clear_layer_is_background_unless_it_is_a_correction(tmp_path):
     assert not read_label(saved(tmp_path / "a.png", painted(*[(255, 255, 255, 0)] * 2))).any()
     black_stroke = saved(tmp_path / "a.png", painted((0, 0, 0, 0), (0, 0, 0, 255)))
-    assert np.array_equal(read_label(black_stroke, transparent=128), painted(128, 0))
+    assert np.array_equal(read_correction(black_stroke), painted(128, 0))
 
 
 @pytest.mark.parametrize("radius", [1, 4, 12, 30])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from conftest import BACKDROP, SKIN
 
-from skinseg_cli import Segmenter
+from skinseg_cli import Segmenter, SkinsegError
 
 HEIGHT, WIDTH, LAST = 120, 200, 60
 SHADE = (70, 75, 60)
@@ -100,10 +100,21 @@ def test_a_mask_that_was_not_edited_changes_nothing(run):
     assert np.array_equal([r.matte for r in run({0: plain[0].mask}, frames, soft=True)], [r.matte for r in plain])
 
 
-def test_black_on_a_clear_layer_is_black_and_the_rest_is_unpainted(run):
-    layer = np.zeros((HEIGHT, WIDTH, 4), np.uint8)
-    layer[lead(30), 3] = 255
+@pytest.mark.parametrize("ground", [(0, 0, 0, 0), (128, 128, 128, 255)], ids=["clear", "grey"])
+@pytest.mark.parametrize("black", [(0, 0, 0), (20, 20, 20), (32, 31, 35)])
+def test_any_black_takes_skin_out_and_the_rest_is_unpainted(run, ground, black):
+    layer = np.where(lead(30)[..., None], (*black, 255), ground).astype(np.uint8)
     assert np.array_equal(run({0: layer}, [scene(30)])[0].mask > 0, extra(30))
+
+
+def test_a_mask_of_class_indices_still_marks_its_class(run):
+    assert np.array_equal(run({0: neck(0).astype(np.uint8)}, [scene(0)])[0].mask > 0, neck(0))
+
+
+@pytest.mark.parametrize("grey", [100, 188])
+def test_a_wrong_grey_does_not_make_the_whole_frame_skin(run, grey):
+    with pytest.raises(SkinsegError, match=r"0\.png: is mostly a grey that is not mid-grey"):
+        run({0: painted(grey, black=lead(0))})
 
 
 def test_a_later_correction_overrides_only_where_it_paints(run):
