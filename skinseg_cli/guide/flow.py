@@ -16,7 +16,7 @@ from skinseg_cli.records import SURE, Picture
 
 BLOCK = 4
 _MARGIN = 2  # thumbnails are padded by this much, for the 8×8 window that is matched around each block
-_MEAN_LEVEL, _MAX_GAIN = 110.0, 4.0
+_DARKEST_MEAN = 32.0  # below this level, more gain would only raise the noise
 _NOISE = 96  # a window's sum of differences that says nothing of motion
 _PULL = 3  # the cost, in that sum, of each pixel by which a vector leaves its prediction
 _MAX_STEPS = 12
@@ -27,13 +27,8 @@ Index = np.unsignedinteger  # spares Numba the check for a negative one
 
 @cache
 def _levelling(mean: float) -> np.ndarray:
-    """The table that brings a thumbnail to a standard mean level, so that a fade is not taken for motion.
-
-    Above the mean the gain eases off, or a lit face in the dark would clip.
-    """
-    mean = max(mean, _MEAN_LEVEL / _MAX_GAIN)
-    white = 255 * min(_MEAN_LEVEL / mean, 1)
-    return np.interp(np.arange(256), (0, mean, 255.5), (0.5, _MEAN_LEVEL, white)).astype(np.uint8)
+    """Levels relative to the mean, so that a fade is not taken for motion. A lit face in the dark does not clip."""
+    return (255 * np.tanh(0.46 * np.arange(256) / max(mean, _DARKEST_MEAN))).round().astype(np.uint8)
 
 
 class Thumbnail:

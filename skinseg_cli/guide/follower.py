@@ -13,7 +13,7 @@ from skinseg_cli.records import GuideMaps, Picture
 
 _CELLS_PER_PIXEL = 0.62  # of the first look: finer than its own answer, to hold the closer looks'
 _SAVED_KEYS = 8.0  # how many unused key frames a quiet spell can save for a busy one
-_MIN_GAP = 3  # frames between key frames that are worth another
+_MIN_GAP = 5  # key frames must be further apart than this to be worth another
 
 
 class Hint:

@@ -38,7 +38,7 @@ def test_a_steady_drift_is_found_to_a_fraction_of_a_cell(x, y):
 def test_a_fade_is_no_motion_and_keeps_its_likeness():
     motion = motion_to(thumbnail(gain=0.6))
     assert np.median(np.abs(motion.vectors)) < 0.25
-    assert np.median(motion.likeness) > 0.01  # fifty levels of difference, unlevelled, would give 0.0002
+    assert np.median(motion.likeness) > 0.9
 
 
 def test_only_blocks_near_skin_are_followed():
