@@ -31,6 +31,7 @@ from skinseg_cli.measures.confidence import (
 from skinseg_cli.measures.light import LightMeter
 from skinseg_cli.media.labels import read_label
 from skinseg_cli.media.source import Source
+from skinseg_cli.outputs.report_page import DOUBTFUL
 from skinseg_cli.pixels import summarise
 from skinseg_cli.scoring.clips import Clip, find_clips
 from skinseg_cli.scoring.counts import Counts
@@ -39,7 +40,7 @@ PAGE = DOCS / "physics.md"
 GOOD_F1 = 0.7
 RIDGE = 5.0  # on the weights of standardised cues
 PHYSICS = ("match",)
-MISS_WEIGHT = 4  # of a frame on which the guide missed all the skin: better a look too many than that one looks safe
+MISSED_RECALL, PLAIN_SHARE = 0.1, 0.01  # under so much was found, of skin that covers over so much of the frame
 METHODS = {
     "guided": {},
     "paper": {"method": "paper"},
@@ -54,6 +55,7 @@ class Example(NamedTuple):
     method: str
     cues: Cues
     good: bool
+    missed: bool  # plain skin, altogether
 
 
 def examples(clip: Clip, configs: dict[str, Config]) -> Iterator[Example]:
@@ -66,7 +68,9 @@ def examples(clip: Clip, configs: dict[str, Config]) -> Iterator[Example]:
                 _, cues = meter.inspect(frame.picture, found, summarise(frame.picture, found.mask))
                 if label is not None:
                     counts = Counts.of(found.mask, label)
-                    yield Example(method, cues, not counts.false_skin if counts.f1 is None else counts.f1 >= GOOD_F1)
+                    good = not counts.false_skin if counts.f1 is None else counts.f1 >= GOOD_F1
+                    missed = counts.skin > PLAIN_SHARE * label.size and counts.true_skin < MISSED_RECALL * counts.skin
+                    yield Example(method, cues, good, missed)
             if frame.number == max(clip.labels):
                 break
 
@@ -78,7 +82,6 @@ def fitting_examples(clips: Iterable[Clip], configs: dict[str, Config]) -> dict[
     for number, clip in enumerate(clips):
         for example in examples(clip, {name: configs[name] for name in (guided, others[number % len(others)])}):
             by_case[case_of(example.cues)].append(example)
-    by_case["guided, empty"] += [frame for frame in by_case["guided, empty"] if not frame.good] * (MISS_WEIGHT - 1)
     return by_case
 
 
@@ -88,17 +91,19 @@ def cue_table(frames: list[Example]) -> np.ma.MaskedArray:
 
 def fit(frames: list[Example], without: tuple[str, ...] = ()) -> Logistic:
     """Ridge logistic regression, by Newton's method. A cue that would count against a better mask is dropped."""
-    cues, good = cue_table(frames), [frame.good for frame in frames]
+    cues, good = cue_table(frames), np.array([frame.good for frame in frames])
     means, scales = cues.mean(axis=0).filled(0), cues.std(axis=0).filled(1)
     design = np.column_stack([((cues - means) / scales).filled(0), np.ones(len(frames))])
     design[:, [index for index, name in enumerate(frames[0].cues._fields) if name in without]] = 0
+    # However seldom an empty mask is wrong, it must not look safe: its misses count as much as its successes.
+    bad_weight = max(good.sum() / (~good).sum(), 1) if isinstance(frames[0].cues, EmptyCues) else 1
     ridge = np.diag([RIDGE] * len(means) + [0])
     while True:
-        fitted = np.zeros(design.shape[1])
+        fitted, weighted = np.zeros(design.shape[1]), design.T * np.where(good, 1, bad_weight)
         for _ in range(25):
             chance = 1 / (1 + np.exp(-design @ fitted))
-            curvature = (design.T * chance * (1 - chance)) @ design + ridge
-            fitted -= np.linalg.solve(curvature, design.T @ (chance - good) + ridge @ fitted)
+            curvature = (weighted * chance * (1 - chance)) @ design + ridge
+            fitted -= np.linalg.solve(curvature, weighted @ (chance - good) + ridge @ fitted)
         weights, bias = fitted[:-1] / scales, fitted[-1]
         if weights.min() >= 0:
             return Logistic(bias.round(4).item(), weights.round(4).tolist(), means.round(4).tolist())
@@ -116,7 +121,8 @@ def scores(models: Models, without_physics: Models, sets: list[list[Example]]) -
     values, good = np.array([confidence(f.cues, models) for f in frames]), np.array([f.good for f in frames])
     means = f"{values[good].mean():.2f}, {values[~good].mean():.2f}"
     aucs = auc(models, frames), *(auc(models, of_set) for of_set in sets), auc(without_physics, frames)
-    return [f"{(~good).sum()} of {len(frames)}", *aucs, means]
+    missed = values[[f.missed for f in frames]]
+    return [f"{(~good).sum()} of {len(frames)}", *aucs, means, f"{(missed < DOUBTFUL).sum()} of {len(missed)}"]
 
 
 def influence(model: Logistic, frames: list[Example]) -> list[str]:
@@ -148,7 +154,8 @@ def main() -> None:
         [f"`{name}`", *scores(models, without_physics, [[f for f in test if f.method == name] for test in tests])]
         for name in METHODS
     ]
-    replace_table(PAGE, "confidence", ["Method", "Bad", "AUC", *names, "Without physics", "Mean: good, bad"], rows)
+    header = ["Method", "Bad", "AUC", *names, "Without physics", "Mean: good, bad", "Misses doubted"]
+    replace_table(PAGE, "confidence", header, rows)
 
 
 if __name__ == "__main__":

@@ -13,12 +13,11 @@ MODELS_FILE = Path(__file__).parent.parent / "data" / "confidence.json"
 class MarkedCues(NamedTuple):
     """Where skin was found. Each is higher for a better mask, and None where the frame or the method lacks it."""
 
-    certainty: float | None = None  # the F1 that the guide's own chances expect
+    certainty: float | None = None  # minus the log of how far the F1 that the guide's own chances expect is from 1
     peak: float | None = None  # the guide's highest log odds
     size: float | None = None  # the log of the share that is marked
     smoothness: float | None = None  # minus the log of the outline's length, relative to the area's square root
     steadiness: float | None = None  # minus how far the log of the area is from its recent average
-    colour: float | None = None  # the log of the skin's chroma, which is low where it is grey or dim
     match: float | None = None  # of the measured and the modelled eigenspace, 0 to 1
 
 
@@ -30,6 +29,7 @@ class EmptyCues(NamedTuple):
     lapse: float  # minus the log of the share that was marked lately in this shot
     neutrality: float  # minus the picture's colour cast, 0 to -1
     variety: float  # the log of its chroma without that cast, which is low where it is grey or dim
+    contrast: float  # the log of its deviation over its mean: skin that fills the picture has little
 
 
 Cues = MarkedCues | EmptyCues

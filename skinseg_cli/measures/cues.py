@@ -12,7 +12,7 @@ from skinseg_cli.records import SKIN, SURE, Picture, Roi, Segmentation
 OUTLINE_ROWS = 24
 AREA_MEMORY = 60  # frames
 PLAIN_SKIN = 2.0  # log odds
-SPECK, FAINT = 1e-4, 3.0  # a share of the picture and levels of chroma, added to keep logarithms finite
+SPECK, FAINT = 1e-4, 3.0  # a share of the picture and levels of colour, added to keep logarithms finite
 DARK = 10.0  # levels, under which a cast is noise
 PICTURE_SAMPLES = 100
 _EVERYWHERE = np.full((1, 1), SKIN, np.uint8)
@@ -50,23 +50,20 @@ class CueReader:
         share = summary.pixels / found.mask.size if summary else 0.0
         self._recent_share += (share - self._recent_share) / AREA_MEMORY
         guide = self._guide_view(picture, found)
-        from_guide = MarkedCues(guide.expected_f1, guide.peak) if guide else MarkedCues()
+        from_guide = MarkedCues(-math.log(1.01 - guide.expected_f1), guide.peak) if guide else MarkedCues()
         if summary:
             return from_guide._replace(
                 size=math.log(share),
                 smoothness=_smoothness(found.mask, summary),
                 steadiness=self._steadiness(math.log(share)),
-                colour=math.log(max(summary.mean_rgb) - min(summary.mean_rgb) + FAINT),
             )
         if guide and guide.peak > PLAIN_SKIN:  # it was found, and then left out, as by --only
             return from_guide
-        neutrality, variety = _colouring(sample_rgb(picture, _EVERYWHERE, PICTURE_SAMPLES))
         return EmptyCues(
-            denial=-guide.peak if guide else None,
-            clearness=-math.log(guide.mean_chance + SPECK) if guide else None,
-            lapse=-math.log(self._recent_share + SPECK),
-            neutrality=neutrality,
-            variety=variety,
+            -guide.peak if guide else None,
+            -math.log(guide.mean_chance + SPECK) if guide else None,
+            -math.log(self._recent_share + SPECK),
+            *_colouring(sample_rgb(picture, _EVERYWHERE, PICTURE_SAMPLES)),
         )
 
     def _guide_view(self, picture: Picture, found: Segmentation) -> GuideView | None:
@@ -81,11 +78,17 @@ class CueReader:
         return -abs(log_share - usual)
 
 
-def _colouring(rgb: np.ndarray) -> tuple[float, float]:
-    """The neutrality and the variety of (count, 3) pixels. Skin is missed most where they are low."""
+def _colouring(rgb: np.ndarray) -> tuple[float, float, float]:
+    """The neutrality, variety and contrast of (count, 3) pixels. Skin is missed most where they are low."""
     count = max(len(rgb), 1)
     mean = rgb.sum(axis=0) / count
-    return -float(np.ptp(mean) / (mean.max() + DARK)), math.log(np.ptp(rgb - mean, axis=1).sum() / count + FAINT)
+    offsets = rgb - mean
+    deviation = math.sqrt(np.vdot(offsets, offsets) / (3 * count))
+    return (
+        -float(np.ptp(mean) / (mean.max() + DARK)),
+        math.log(np.ptp(offsets, axis=1).sum() / count + FAINT),
+        math.log((deviation + FAINT) / (mean.sum() / 3 + 2 * FAINT)),
+    )
 
 
 def _smoothness(mask: np.ndarray, summary: SkinSummary) -> float:

@@ -54,7 +54,8 @@ def test_green_grey_and_black_skin_have_a_confidence_but_no_temperature(rgb):
 
 
 def test_an_empty_mask_is_trusted_only_where_the_guide_saw_nothing():
-    plain, missed = (LightMeter().read(*frame(face(5500), ALL * 0, logits=patch(odds))) for odds in (-SURE, -0.5))
+    scene = np.random.default_rng(0).integers(0, 256, (SIDE, SIDE, 3), "u1")
+    plain, missed = (LightMeter().read(*frame(scene, ALL * 0, logits=patch(odds))) for odds in (-SURE, -0.5))
     assert plain.cct_k is missed.cct_k is None
     assert missed.confidence < 0.5 < plain.confidence
 
@@ -135,8 +136,8 @@ def test_a_mask_that_falls_apart_loses_confidence(logits):
 
 
 def test_the_logistic_worked_by_hand():
-    model = Logistic(bias=1.0, weights=[2.0, 9.0, 1.0, 0.0, 0.0], means=[0.5, 1.0, -1.0, 0.0, 0.0])
-    assert model(EmptyCues(1.0, None, -4.0, -3.0, 7.0)) == pytest.approx(1 / (1 + np.e))
+    model = Logistic(bias=1.0, weights=[2.0, 9.0, 1.0, 0.0, 0.0, 0.0], means=[0.5, 1.0, -1.0, 0.0, 0.0, 0.0])
+    assert model(EmptyCues(1.0, None, -4.0, -3.0, 7.0, 5.0)) == pytest.approx(1 / (1 + np.e))
 
 
 def test_the_outline_and_the_area_worked_by_hand():
@@ -152,7 +153,13 @@ def test_the_outline_and_the_area_worked_by_hand():
 def test_a_cast_and_the_colour_besides_it_worked_by_hand():
     rgb = np.full((SIDE, SIDE, 3), (30, 90, 190), "u1")
     _, cues = LightMeter().inspect(*frame(rgb, ALL * 0))
-    assert (cues.neutrality, cues.variety) == pytest.approx((-160 / 200, np.log(3)))
+    assert (cues.neutrality, cues.variety, cues.contrast) == pytest.approx(np.array([-0.8, *np.log([3, 9 / 328])]))
+
+
+def test_missed_skin_that_fills_the_picture_is_doubtful_and_a_black_frame_is_not():
+    missed = LightMeter().read(*frame(face(5500), ALL * 0, logits=patch(-2)))
+    black = LightMeter().read(*frame(face(5500) * 0, ALL * 0, logits=patch(-SURE)))
+    assert missed.confidence < 0.5 < black.confidence
 
 
 def test_the_guides_doubt_lowers_the_confidence():
