@@ -53,11 +53,11 @@ def test_green_grey_and_black_skin_have_a_confidence_but_no_temperature(rgb):
     assert 0 <= confidence <= 1
 
 
-def test_an_empty_mask_is_trusted_only_where_the_guide_saw_nothing():
+def test_an_empty_mask_is_trusted_most_where_the_guide_saw_nothing():
     scene = np.random.default_rng(0).integers(0, 256, (SIDE, SIDE, 3), "u1")
     plain, missed = (LightMeter().read(*frame(scene, ALL * 0, logits=patch(odds))) for odds in (-SURE, -0.5))
     assert plain.cct_k is missed.cct_k is None
-    assert missed.confidence < 0.5 < plain.confidence
+    assert plain.confidence > max(0.5, missed.confidence + 0.2)
 
 
 def test_skin_that_vanishes_within_a_shot_is_remembered_until_the_cut():
