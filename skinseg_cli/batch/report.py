@@ -37,11 +37,14 @@ def gather_report(
 ) -> None:
     """`unplanned` are the inputs that failed before they became jobs."""
     ends = [(str(path), error) for path, error in unplanned] + [(str(job), end) for job, end in outcomes]
-    failures = [
-        Failure(name, str(end).removeprefix(f"{name}: ")) for name, end in ends if isinstance(end, SkinsegError)
-    ]
+    failures = [_failure(name, end) for name, end in ends if isinstance(end, SkinsegError)]
     pages = {job.outputs[REPORT]: str(job) for job, end in outcomes if isinstance(end, Outcome)}
     videos = [replace(read_video(path), name=name) for path, name in pages.items()]  # a source may have moved since
     with staged(page) as draft:
         write_page(draft, Contents(videos, failures), map(read_thumbnails, pages), of_batch=True)
         check_page(page, force=force)  # again, as something may have appeared since the run began
+
+
+def _failure(name: str, error: SkinsegError) -> Failure:
+    """The cause does not repeat the name, which a cluster's worker gives in full."""
+    return Failure(name, str(error).removeprefix(f"{name}: ").removeprefix(f"{Path(name).absolute()}: "))

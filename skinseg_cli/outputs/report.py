@@ -21,6 +21,9 @@ from skinseg_cli.records import Picture
 
 _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 144, 50  # 192×108 in about 2 kB, as a shelf's page holds tens of thousands
 _CHART_POINTS = 400
+_CONFIDENCE = attrgetter("metrics.confidence")
+# A tie would show a skinless shot's first frame, which may be black or half dissolved.
+_SKIN_THEN_CONFIDENCE = attrgetter("metrics.skin_fraction", "metrics.confidence")
 
 
 class ReportSink(ShotSink):
@@ -37,12 +40,13 @@ class ReportSink(ShotSink):
         super().write(measured)
         self._times.append(measured.frame.seconds - self._origin)
         self._skin.append(measured.metrics.skin_fraction)
-        self._least_trusted = min(self._least_trusted or measured, measured, key=attrgetter("metrics.confidence"))
-        self._most_skin = max(self._most_skin or measured, measured, key=attrgetter("metrics.skin_fraction"))
+        self._least_trusted = min(self._least_trusted or measured, measured, key=_CONFIDENCE)
+        self._most_skin = max(self._most_skin or measured, measured, key=_SKIN_THEN_CONFIDENCE)
 
     def write_shot(self, row: ShotRow) -> None:
+        assert self._least_trusted
+        assert self._most_skin
         shown = self._least_trusted if row.mean_confidence < DOUBTFUL else self._most_skin
-        assert shown
         card = Card(
             row.first_frame,
             row.frames,
@@ -55,6 +59,7 @@ class ReportSink(ShotSink):
             row.face_height and round(row.face_height, 3),
             round(row.mean_confidence, 4),
             round(row.lowest_confidence, 4),
+            round(self._least_trusted.frame.seconds - self._origin, 3),
         )
         self._cards.append(card)
         self._thumbnails.append(_thumbnail(shown.frame.picture, shown.found.mask))

@@ -39,6 +39,7 @@ class Card(msgspec.Struct, array_like=True):
     face_height: float | None
     mean_confidence: float
     lowest_confidence: float
+    lowest_time_s: float
 
 
 class VideoReport(msgspec.Struct):

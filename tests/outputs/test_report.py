@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from conftest import SKIN, skinseg, write_clip
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from skinseg_cli.batch.report import gather_report
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.outputs.report_page import (
     Card,
@@ -60,9 +62,11 @@ def square(width):
     return base64.b64encode(encoded.getvalue()).decode()
 
 
-def card(second, confidence, faces=0, face_height=0.0, hands=0):
-    skin = 0.1 * (faces + hands)
-    return Card(25 * second, 25, second, second + 0.96, 25 * second, skin, faces, hands, face_height, confidence, 0.1)
+def card(second, confidence, faces=0, face_height=0.0, hands=0, lowest=None):
+    place = 25 * second, 25, second, second + 0.96, 25 * second
+    return Card(
+        *place, 0.1 * (faces + hands), faces, hands, face_height, confidence, lowest or confidence, second + 0.4
+    )
 
 
 def shown(page):
@@ -79,6 +83,7 @@ def test_one_videos_page_has_each_shot_with_its_mask_drawn_on(tmp_path):
     video = read_video(tmp_path / "r.html")
     assert [(shot.first_frame, shot.first_time_s) for shot in video.shots] == [(0, 0), (12, 0.48), (24, 0.96)]
     assert [*video.skin[12], *video.skin[-1]] == pytest.approx([0.48, 0, 1.4, 0.25], abs=0.01)
+    assert all(shot.first_time_s <= shot.lowest_time_s <= shot.last_time_s for shot in video.shots)
     _, empty, close = map(picture, read_thumbnails(tmp_path / "r.html"))
     assert close.shape == (108, 192, 3)
     assert close[60, 130] == pytest.approx((5 * np.array(SKIN) + 3 * np.array([0, 255, 64])) / 8, abs=12)
@@ -146,6 +151,23 @@ def test_doubtful_shots_come_first_and_the_controls_sort_and_filter(tmp_path, vi
     assert shown(page) == [2, 4]
     page.get_by_role("button", name="b.mp4").click()
     assert shown(page) == [4]
+
+
+def test_a_trusted_shot_gives_the_time_of_a_doubtful_frame_and_its_discs_name(tmp_path, visit):
+    videos = [
+        VideoReport("shelf/A/VIDEO_TS (title 1)", [], [card(0, 0.3, lowest=0.1), card(61, 0.9, lowest=0.2)]),
+        VideoReport("shelf/B.iso (title 2)", [], [card(0, 0.95, lowest=0.6)]),
+    ]
+    write_page(tmp_path / "r.html", Contents(videos), [[square(1)] * 2, [square(1)]])
+    page = visit(tmp_path / "r.html")
+    expect(page.locator(".shot .lowest")).to_have_text(["", "0.20 at 0:01:01.4", ""])
+    expect(page.locator(".shot .name")).to_have_text(["A (title 1)", "A (title 1)", "B.iso (title 2)"])
+
+
+def test_a_failure_is_named_once_though_a_cluster_gave_its_whole_path(tmp_path, visit):
+    video = Path("in/a.mp4")
+    gather_report(tmp_path / "r.html", [], [(video, SkinsegError(f"{video.absolute()}: broken"))], force=False)
+    expect(visit(tmp_path / "r.html").locator("#failures li")).to_have_text(f"{video}broken")
 
 
 def test_a_shelf_of_75000_shots_draws_only_what_comes_into_view(tmp_path, visit):

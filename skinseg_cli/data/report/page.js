@@ -12,8 +12,8 @@ for (const [index, video] of videos.entries()) {
   video.index = index;
   // In the order of Card, in outputs/report_page.py.
   video.shots = video.shots.map(
-    ([first, frames, start, end, shown, skin, faces, hands, faceHeight, confidence, lowest], number) =>
-      ({ video, number, first, frames, start, end, shown, skin, faces, hands, faceHeight, confidence, lowest }),
+    ([first, frames, start, end, shown, skin, faces, hands, faceHeight, confidence, lowest, lowestTime], number) =>
+      ({ video, number, first, frames, start, end, shown, skin, faces, hands, faceHeight, confidence, lowest, lowestTime }),
   );
 }
 const shots = videos.flatMap((video) => video.shots);
@@ -74,12 +74,12 @@ function videoButton(video) {
   });
 
   const x = (time) => (time - start) / (end - start || 1);
-  const y = (skin) => 1 - skin / Math.max(peak, 0.01); // a speck must not fill the chart
+  const y = (skin) => 1 - (0.85 * skin) / Math.max(peak, 0.01); // a speck must not fill the chart
   const line = video.skin.map(([time, skin]) => `L${x(time)} ${y(skin)}`).join("");
   button.querySelector(".skin").setAttribute("d", `M0 1V${y(video.skin[0]?.[1] ?? 0)}${line}H1V1Z`);
   const bands = doubts.map((shot) => {
     const next = video.shots[shot.number + 1];
-    return `M${x(shot.start)} 0H${next ? x(next.start) : 1}V1H${x(shot.start)}Z`;
+    return `M${x(shot.start)} 0H${next ? x(next.start) : 1}V0.1H${x(shot.start)}Z`;
   });
   button.querySelector(".doubt").setAttribute("d", bands.join(""));
 
@@ -114,18 +114,19 @@ function card(shot) {
   );
   const figure = filled("shot", {
     confidence: shot.confidence.toFixed(2),
+    lowest: shot.lowest < doubtful && !isDoubtful(shot) ? `${shot.lowest.toFixed(2)} at ${clock(shot.lowestTime)}` : "",
     framing: shot.faceHeight >= CLOSE_UP ? "close-up" : "",
     time: clock(shot.start),
     skin: shot.skin ? `skin ${percent(shot.skin)}` : "no skin",
     facts: listed(`${(shot.end - shot.start).toFixed(1)} s`, people),
-    name: videos.length > 1 ? shot.video.name.slice(sharedFolder.length) : "",
+    name: videos.length > 1 ? shot.video.shortName : "",
   });
   figure.classList.add(isDoubtful(shot) ? "doubtful" : shot.confidence < TRUSTED ? "fair" : "trusted");
   figure.title = [
     shot.video.name,
     `Shot ${shot.number}: ${count(shot.frames, "frame")} from frame ${shot.first}`,
     `Shown: frame ${shot.shown}`,
-    `Confidence: mean ${shot.confidence.toFixed(2)}, lowest ${shot.lowest.toFixed(2)}`,
+    `Confidence: mean ${shot.confidence.toFixed(2)}, lowest ${shot.lowest.toFixed(2)} at ${clock(shot.lowestTime)}`,
   ].join("\n");
   waiting.set(figure.querySelector("img"), shot);
   return figure;
@@ -158,11 +159,13 @@ function update() {
 
 const endOfPage = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && addCards(), { rootMargin: "800px" });
 
-// A card has little room, so it leaves out the folder that all the videos share.
-let sharedFolder = videos[0]?.name.match(/^.*[/\\]/s)?.[0] ?? "";
-while (!videos.every((video) => video.name.startsWith(sharedFolder))) {
+// A card has little room, so it leaves out a disc's VIDEO_TS, and the folder that all the videos share.
+const names = videos.map((video) => video.name.replace(/[/\\]VIDEO_TS(?= \(title)/i, ""));
+let sharedFolder = names[0]?.match(/^.*[/\\]/s)?.[0] ?? "";
+while (!names.every((name) => name.startsWith(sharedFolder))) {
   sharedFolder = sharedFolder.replace(/[^/\\]*[/\\]$/, "");
 }
+for (const video of videos) video.shortName = names[video.index].slice(sharedFolder.length);
 
 byId("totals").textContent = listed(
   count(videos.length, "video"),
