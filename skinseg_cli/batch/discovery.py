@@ -10,7 +10,7 @@ from skinseg_cli.batch.names import SEQUENCE_NAME, disc_name, input_name
 from skinseg_cli.batch.receipts import is_ours, receipt_path
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import identity, naming_errors
-from skinseg_cli.media.read.dvd.files import DISC_FILE, video_ts
+from skinseg_cli.media.read.dvd.disc import DISC_FILE, video_ts
 from skinseg_cli.media.sequence import is_sequence
 from skinseg_cli.media.source import is_picture
 

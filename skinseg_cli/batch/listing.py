@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from skinseg_cli.files import naming_errors
-from skinseg_cli.media.read.dvd.files import disc_files
+from skinseg_cli.media.read.dvd.disc import disc_files
 from skinseg_cli.media.sequence import input_files, is_pattern, is_sequence, sequence_files
 from skinseg_cli.media.source import PIPE, Source
 

@@ -11,7 +11,7 @@ from skinseg_cli.batch.names import input_name, name_in_folder, numbered_as_sour
 from skinseg_cli.batch.report import check_page, report_places
 from skinseg_cli.errors import SkinsegError, UsageError
 from skinseg_cli.files import check_outputs
-from skinseg_cli.media.read.dvd.files import is_disc
+from skinseg_cli.media.read.dvd.disc import is_disc
 from skinseg_cli.media.read.dvd.titles import list_titles
 from skinseg_cli.media.read.maker_tag import OUTPUT_SUFFIXES
 from skinseg_cli.media.source import PIPE, Source, is_picture

@@ -20,7 +20,7 @@ from skinseg_cli.media.colour.tone import rgb_to_standard
 from skinseg_cli.media.colour.tone_table import yuv_to_standard
 from skinseg_cli.media.info import check_size
 from skinseg_cli.media.read.geometry import Orientation, Window
-from skinseg_cli.media.read.headers.records import Crop
+from skinseg_cli.media.read.headers.facts import Crop
 from skinseg_cli.records import Encoding, Picture
 
 Planes = tuple[np.ndarray, np.ndarray, np.ndarray]

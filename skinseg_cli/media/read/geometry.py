@@ -6,7 +6,7 @@ import cv2  # several times faster at turning than NumPy
 import numpy as np
 from av import VideoFrame
 
-from skinseg_cli.media.read.headers.records import Crop
+from skinseg_cli.media.read.headers.facts import Crop
 
 
 class Window(NamedTuple):

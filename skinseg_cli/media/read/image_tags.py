@@ -10,7 +10,7 @@ from PIL import Image, ImageCms
 from skinseg_cli.media.colour import codes
 from skinseg_cli.media.colour.tags import Colours
 from skinseg_cli.media.read.container import file_url, open_container
-from skinseg_cli.media.read.headers.records import read_at
+from skinseg_cli.media.read.headers.facts import read_at
 
 
 def image_colours(image: Image.Image, path: Path, transfer: str | None) -> Colours | None:

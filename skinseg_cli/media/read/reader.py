@@ -11,11 +11,11 @@ from skinseg_cli.files import naming_errors
 from skinseg_cli.media.info import Video
 from skinseg_cli.media.read.animation import is_animation
 from skinseg_cli.media.read.container import input_url, open_container
-from skinseg_cli.media.read.dvd.files import DiscFile, is_disc
+from skinseg_cli.media.read.dvd.disc import DiscFile, is_disc
 from skinseg_cli.media.read.dvd.titles import choose_title
 from skinseg_cli.media.read.dvd.vob import TitleReader, refuse_scrambled
+from skinseg_cli.media.read.headers.facts import Header, Track
 from skinseg_cli.media.read.headers.header import read_header
-from skinseg_cli.media.read.headers.records import Header, Track
 from skinseg_cli.media.read.image_video import open_images
 from skinseg_cli.media.read.stream import read_stream
 from skinseg_cli.media.read.truncation import DiscCheck, FileCheck, TruncationCheck

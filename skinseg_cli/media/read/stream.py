@@ -21,7 +21,7 @@ from skinseg_cli.media.read.container import choose_stream, fraction, is_mp4, is
 from skinseg_cli.media.read.conversion import Converter
 from skinseg_cli.media.read.decoding import Decoded, Decoder
 from skinseg_cli.media.read.dolby_vision import check_base_layer
-from skinseg_cli.media.read.headers.records import Header, Track
+from skinseg_cli.media.read.headers.facts import Header, Track
 from skinseg_cli.media.read.span import Span
 from skinseg_cli.media.read.timeline import Placed, Timeline
 from skinseg_cli.media.read.truncation import Ending, TruncationCheck

@@ -11,7 +11,7 @@ from skinseg_cli.errors import SkinsegError
 from skinseg_cli.media.read.container import can_end_anywhere, is_mp4
 from skinseg_cli.media.read.dvd.vob import TitleReader
 from skinseg_cli.media.read.headers import matroska
-from skinseg_cli.media.read.headers.records import Header, read_at
+from skinseg_cli.media.read.headers.facts import Header, read_at
 from skinseg_cli.media.source import Source
 
 _SLACK = 0.25  # seconds by which a stated duration may exceed what was read

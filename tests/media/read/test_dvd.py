@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from skinseg_cli.errors import SkinsegError
-from skinseg_cli.media.read.dvd.files import is_disc
+from skinseg_cli.media.read.dvd.disc import is_disc
 from skinseg_cli.media.read.dvd.titles import list_titles
 from tests.media.video_tools import frames_of, luma, pattern, read, times
 

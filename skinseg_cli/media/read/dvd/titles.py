@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import naming_errors
-from skinseg_cli.media.read.dvd.files import DiscFile, disc_files
+from skinseg_cli.media.read.dvd.disc import DiscFile, disc_files
 from skinseg_cli.media.read.dvd.udf import SECTOR
 
 Parsed = TypeVar("Parsed")

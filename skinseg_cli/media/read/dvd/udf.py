@@ -4,7 +4,7 @@ import struct
 from contextlib import suppress
 from typing import BinaryIO
 
-from skinseg_cli.media.read.headers.records import read_at
+from skinseg_cli.media.read.headers.facts import read_at
 
 SECTOR = 2048
 _ANCHOR_SECTOR = 256

@@ -7,10 +7,10 @@ from itertools import islice
 
 from skinseg_cli.errors import SkinsegError
 from skinseg_cli.files import naming_errors
-from skinseg_cli.media.read.dvd.files import DiscFile
+from skinseg_cli.media.read.dvd.disc import DiscFile
 from skinseg_cli.media.read.dvd.titles import Cell, Title
 from skinseg_cli.media.read.dvd.udf import SECTOR
-from skinseg_cli.media.read.headers.records import read_at
+from skinseg_cli.media.read.headers.facts import read_at
 
 _PACK, _VIDEO, _NAVIGATION = b"\0\0\1\xba", b"\0\0\1\xe0", b"\0\0\1\xbb"
 # Fields of the navigation pack that begins each unit.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import BinaryIO, NamedTuple
 
-from skinseg_cli.media.read.headers.records import Header, read_at
+from skinseg_cli.media.read.headers.facts import Header, read_at
 
 _UNFINISHED = {0, 0xFFFFFFFF}  # the length of a chunk that was written to a pipe, or never closed
 

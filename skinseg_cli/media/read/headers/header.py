@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from skinseg_cli.media.read.headers import avi, matroska, mp4
-from skinseg_cli.media.read.headers.records import Header, read_at
+from skinseg_cli.media.read.headers.facts import Header, read_at
 
 _ASF_HEADER, _ASF_FILE_PROPERTIES = bytes.fromhex("3026b2758e66cf11"), bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")

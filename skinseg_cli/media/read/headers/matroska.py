@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import BinaryIO, NamedTuple
 
-from skinseg_cli.media.read.headers.records import DOLBY_VISION_BOXES, Crop, Header, Track, read_at
+from skinseg_cli.media.read.headers.facts import DOLBY_VISION_BOXES, Crop, Header, Track, read_at
 
 SIGNATURE = b"\x1a\x45\xdf\xa3"
 _SEGMENT, _TRACKS, _CLUSTER, _CUES, _BLOCK_GROUP = 0x18538067, 0x1654AE6B, 0x1F43B675, 0x1C53BB6B, 0xA0

@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import BinaryIO, NamedTuple
 
-from skinseg_cli.media.read.headers.records import DOLBY_VISION_BOXES, Crop, Header, Track, read_at
+from skinseg_cli.media.read.headers.facts import DOLBY_VISION_BOXES, Crop, Header, Track, read_at
 
 FIRST_BOXES = {b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot"}
 _VISUAL_ENTRY = 78  # bytes of fields, before a video sample entry's own boxes

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skinseg_cli.media.read.dvd.udf import UdfVolume
-from skinseg_cli.media.read.headers.records import read_at
+from skinseg_cli.media.read.headers.facts import read_at
 
 DISC_FILE = re.compile(r"(VIDEO_TS|VTS_\d\d_\d)\.(IFO|BUP|VOB)", re.IGNORECASE)
 _MAX_IFO = 1 << 24  # bytes; none is near this
