@@ -57,7 +57,7 @@ def _cached(function: Callable[..., Any]) -> Any:
 class _CompileLogger(event.Listener):
     def on_start(self, started: event.Event) -> None:
         dispatcher = started.data["dispatcher"]
-        if dispatcher.__module__.startswith("skinseg_cli."):
+        if str(dispatcher.__module__).startswith("skinseg_cli."):  # a host's own function may have no module
             compiling.info("compiling %s", dispatcher.__name__)
 
     def on_end(self, ended: event.Event) -> None:
