@@ -191,7 +191,7 @@ class GuideMaps(NamedTuple):
     """The guide's answer for one frame, on coarse float32 grids that cover the picture."""
 
     skin: np.ndarray  # log odds, from -SURE to SURE
-    # Made only when called, at half that resolution: the chances of face, hand and body, then x and y of the way to the
+    # Made only when called, a quarter as fine: the chances of face, hand and body, then x and y of the way to the
     # centre of the face or hand, in widths and heights of the picture. All five are multiplied by the chance of skin.
     parts: Callable[[], np.ndarray | None]  # None from a network without them
 

@@ -55,11 +55,11 @@ def blend(*sides: Carried) -> GuideMaps:
         flow.add_moved(side.key.skin, side.motion, share, skin)
 
     def parts() -> np.ndarray | None:
-        total = np.zeros((*skin[::2, ::2].shape, PARTS_CHANNELS), np.float32)
+        total = np.zeros((*shares[0].shape, PARTS_CHANNELS), np.float32)
         for side, share in zip(sides, shares, strict=True):
             if side.key.look.parts is None:
                 return None
-            add_moved_parts(side.key.look.parts, side.motion, share, skin, total)
+            add_moved_parts(side.key.look.parts, side.motion, share, total)
         return total
 
     return GuideMaps(skin, parts)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from skinseg_cli.config import CloserLook
+from skinseg_cli.guide.flow import BLOCK
 from skinseg_cli.guide.network import PARTS_CHANNELS, Answer, Network
 from skinseg_cli.guide.resize import Size, cropped, fitted_size, mean_side, resized_rgb
 from skinseg_cli.records import SURE, Picture
@@ -53,20 +54,19 @@ class Look:
     @cached_property
     def parts(self) -> np.ndarray | None:
         """As `GuideMaps.parts`."""
-        parts = np.zeros((self._grid.height // 2, self._grid.width // 2, PARTS_CHANNELS), np.float32)
+        size = self._grid.width // BLOCK, self._grid.height // BLOCK
+        parts = np.zeros((*size[::-1], PARTS_CHANNELS), np.float32)
         for number, (window, answer, seen) in enumerate(self._answers):
             if answer.parts is None:
                 return None
             kinds = np.exp(answer.parts[:3] - answer.parts[:3].max(0))
             scale = np.array([window.width / seen.width, window.height / seen.height]) / self._grid
-            coarse = np.dstack([*kinds / kinds.sum(0), *answer.parts[3:] * scale.astype(np.float32)[:, None, None]])
-            halved = Window(*(side // 2 for side in window))
-            fresh = cv2.resize(coarse, halved[2:])
-            if number:
-                weights = cv2.resize(self._weights(window), halved[2:])[..., None]
-                fresh = parts[halved.cells] + weights * (fresh - parts[halved.cells])
-            parts[halved.cells] = fresh
-        return parts / (1 + np.exp(-cv2.resize(self.skin, parts.shape[1::-1])))[..., None]
+            coarse = cv2.merge([*kinds / kinds.sum(0), *answer.parts[3:] * scale.astype(np.float32)[:, None, None]])
+            blocks = Window(*(round(side / BLOCK) for side in window))
+            there = parts[blocks.cells]
+            weights = cv2.resize(self._weights(window), there.shape[1::-1])[..., None] if number else 1
+            there += weights * (cv2.resize(coarse, there.shape[1::-1]) - there)
+        return parts * cv2.resize(1 / (1 + np.exp(-self.skin)), size, interpolation=cv2.INTER_AREA)[..., None]
 
     def _ask(self, window: Window, picture: Picture, side: float, *, mirrored: bool) -> np.ndarray:
         """In a mirror the network makes other mistakes, so that they average out."""

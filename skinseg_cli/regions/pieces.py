@@ -13,14 +13,17 @@ import numpy as np
 from skinseg_cli.jit import kernel
 
 FACE, HAND, BODY, _NO_SKIN = 0, 1, 2, -1  # as the guide orders its chances
-_HAND_ODDS = 1.7  # hands are the rarest kind, and in doubt the guide gives them to a face or an arm
+# The guide takes a fist or a blurred hand mostly for an arm, with only a low peak in the chance of a hand. So a hand
+# begins at a share of the highest smoothed chance nearby, if that is not too low.
+_PEAK_SHARE, _LOWEST_PEAK, _NEARBY = 0.7, 0.2, np.ones((9, 9), np.uint8)
 _HOPS = 3  # the guide's pointers fall short, so each cell follows several in turn
-_SAME_END = 1.6  # cells between the ends of two neighbours in one piece
+_SAME_END = 1.3  # cells between the ends of two neighbours in one piece
 # Two pieces are one if their centres lie within so many of the larger's radii, less so many of the smaller's, plus
 # the scatter of the larger's ends. That is wide in a close-up, whose centre the guide cannot see from its edge.
 _LARGER_RADII, _SMALLER_RADII = 1.3, 0.6
-# A piece is a sliver of one that it touches, under this many cells or this share of it. A wrist can pass for a hand.
-_SLIVER_CELLS, _SLIVER_HAND, _SLIVER_ALIKE, _SLIVER_UNLIKE = 2.5, 0.35, 0.12, 0.02
+_FACES_APART = 0.9  # at least, in radii of a disc of their joint area. Hands may overlap further.
+# A piece is a sliver of one that it touches, under this many cells or this share of it.
+_SLIVER_CELLS, _SLIVER_ALIKE, _SLIVER_UNLIKE = 2.0, 0.25, 0.03
 _WEAKEST = 0.02  # strength
 _AROUND = np.ones((3, 3), np.uint8)
 _KNOWN = 0.003  # the chance of a kind from which its pointer is followed
@@ -42,7 +45,8 @@ def find_pieces(cover: np.ndarray, parts: np.ndarray) -> tuple[list[Piece], np.n
     if cover.shape != parts.shape[:2]:
         raise ValueError(f"a cover of {cover.shape} for parts of {parts.shape}")
     cells, strength = np.zeros(cover.shape, np.int32), np.full(cover.shape, _WEAKEST, np.float32)
-    table, kept = _find(cover, parts, cells, strength)
+    peaks = cv2.dilate(cv2.blur(cover * parts[..., HAND], (3, 3)), _NEARBY)
+    table, kept = _find(cover, parts, peaks, cells, strength)
     if (stranded := (cover > 0) & (cells == 0)).any():  # a part of a sliver that touches nothing
         cells[stranded] = spread(cells, max(cells.shape))[stranded]
     pieces = [Piece(int(kind), area, complex(x, y)) for kind, area, x, y, *_ in table[kept > 0].tolist()]
@@ -59,13 +63,17 @@ def spread(cells: np.ndarray, steps: int) -> np.ndarray:
 
 @kernel
 def _find(
-    cover: np.ndarray, parts: np.ndarray, cells: np.ndarray, strength: np.ndarray
+    cover: np.ndarray, parts: np.ndarray, peaks: np.ndarray, cells: np.ndarray, strength: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     skin = _cells_with_skin(cover)
-    kinds = _choose_kinds(skin, parts, strength)
+    kinds = _choose_kinds(skin, parts, peaks, strength)
     ends = _follow_pointers(skin, parts, kinds)
     table = _tabulate(skin, cover, kinds, ends, cells, _flood(skin, kinds, ends, cells))
-    table = _tabulate(skin, cover, kinds, ends, cells, _relabel(skin, cells, _joined(table)))
+    while True:  # what was joined is larger, and so reaches further
+        last = _relabel(skin, cells, _joined(table))
+        if last == len(table) - 1:
+            break
+        table = _tabulate(skin, cover, kinds, ends, cells, last)
     kept = _without_slivers(skin, cells, table)
     _relabel(skin, cells, kept)
     _fill(skin, cells)
@@ -78,11 +86,17 @@ def _cells_with_skin(cover: np.ndarray) -> list[tuple[int, int]]:
 
 
 @kernel
-def _choose_kinds(skin: list[tuple[int, int]], parts: np.ndarray, strength: np.ndarray) -> np.ndarray:
+def _choose_kinds(
+    skin: list[tuple[int, int]], parts: np.ndarray, peaks: np.ndarray, strength: np.ndarray
+) -> np.ndarray:
     """Skin of which the guide knows nothing, such as a correction's, is body."""
     kinds = np.full(strength.shape, _NO_SKIN, np.int8)
     for y, x in skin:
-        face, hand, body = parts[y, x, FACE], _HAND_ODDS * parts[y, x, HAND], parts[y, x, BODY]
+        face, hand, body = parts[y, x, FACE], parts[y, x, HAND], parts[y, x, BODY]
+        if peaks[y, x] >= _LOWEST_PEAK:
+            limb, favoured = hand + body, hand * (1 / (_PEAK_SHARE * peaks[y, x]) - 1)
+            hand = limb * favoured / (favoured + body + 1e-6)
+            body = limb - hand
         best, total = max(face, hand, body), face + hand + body
         second = total - best - min(face, hand, body)
         kinds[y, x] = BODY if body == best else FACE if face == best else HAND
@@ -111,9 +125,8 @@ def _follow_pointers(skin: list[tuple[int, int]], parts: np.ndarray, kinds: np.n
 
 
 @kernel
-def _neighbours(y: int, x: int, grid: np.ndarray) -> tuple[tuple[int, int], ...]:
+def _neighbours(y: int, x: int, rows: int, columns: int) -> tuple[tuple[int, int], ...]:
     """At the grid's edge, the cell itself stands in."""
-    rows, columns = grid.shape
     return (max(y - 1, 0), x), (y, max(x - 1, 0)), (y, min(x + 1, columns - 1)), (min(y + 1, rows - 1), x)
 
 
@@ -128,7 +141,7 @@ def _flood(skin: list[tuple[int, int]], kinds: np.ndarray, ends: np.ndarray, cel
             waiting.append(first)
         while waiting:
             y, x = waiting.pop()
-            for v, u in _neighbours(y, x, cells):
+            for v, u in _neighbours(y, x, *cells.shape):
                 if not cells[v, u] and kinds[v, u] == kinds[y, x]:
                     gap = (ends[v, u, 0] - ends[y, x, 0]) ** 2 + (ends[v, u, 1] - ends[y, x, 1]) ** 2
                     if gap < _SAME_END**2:
@@ -167,6 +180,8 @@ def _joined(table: np.ndarray) -> np.ndarray:
             if to[_KIND] == of[_KIND] and (to[_AREA], large) > (table[into[small], _AREA], into[small]):
                 radii = _LARGER_RADII * math.sqrt(2 * to[_VARIANCE]) - _SMALLER_RADII * math.sqrt(of[_AREA] / math.pi)
                 reach = max(radii + math.sqrt(to[_END_VARIANCE]), _SAME_END)
+                if of[_KIND] == FACE:
+                    reach = max(reach, _FACES_APART * math.sqrt((to[_AREA] + of[_AREA]) / math.pi))
                 if (to[_END_X] - of[_END_X]) ** 2 + (to[_END_Y] - of[_END_Y]) ** 2 < reach**2:
                     into[small] = large
     for piece in range(len(table)):
@@ -181,13 +196,10 @@ def _without_slivers(skin: list[tuple[int, int]], cells: np.ndarray, table: np.n
     into = np.arange(len(table))
     for y, x in skin:
         own = cells[y, x]
-        for neighbour in _neighbours(y, x, cells):
+        for neighbour in _neighbours(y, x, *cells.shape):
             other = cells[neighbour]
             if table[other, _AREA] > table[own, _AREA]:
-                kind = table[own, _KIND]
-                share = (
-                    _SLIVER_UNLIKE if table[other, _KIND] != kind else _SLIVER_HAND if kind == HAND else _SLIVER_ALIKE
-                )
+                share = _SLIVER_ALIKE if table[other, _KIND] == table[own, _KIND] else _SLIVER_UNLIKE
                 if table[own, _AREA] < max(_SLIVER_CELLS, share * table[other, _AREA]):
                     into[own] = 0
     return into
@@ -213,7 +225,7 @@ def _fill(skin: list[tuple[int, int]], cells: np.ndarray) -> None:
     while waiting:
         labels = np.zeros(len(waiting), np.int32)
         for index, (y, x) in enumerate(waiting):
-            for neighbour in _neighbours(y, x, cells):
+            for neighbour in _neighbours(y, x, *cells.shape):
                 labels[index] = labels[index] or cells[neighbour]
         for index, cell in enumerate(waiting):
             cells[cell] = labels[index]

@@ -1,31 +1,27 @@
 """Following pieces from frame to frame, so that each keeps its number.
 
-Places are x + iy, in cells. Where the guide briefly takes two regions for one, or one kind for another, their history
-overrules it.
+Places are x + iy, in cells. Where the guide takes two known regions for one piece, the piece is divided between them.
 """
 
 import math
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from itertools import count
 
 import numpy as np
 
 from skinseg_cli.jit import kernel
-from skinseg_cli.regions.pieces import BODY, HAND, Piece
+from skinseg_cli.regions.pieces import HAND, Piece
 
 # For face, hand and body in turn.
 _MEMORY = (2.0, 1.0, 1.0)  # seconds for which a hidden region keeps its number
-_REACH = (1.9, 3.0, 1.2)  # how far it may be from where it was expected, in its radius plus the piece's
-_MIN_CREDIT = (0.6, 0.0, 0.6)  # from which its history may overrule the guide; a hand may be only glimpsed
-
-# What a match costs besides its distance, in the units of the reach.
-_SIZE_COST = 0.3  # for each factor of e in area
-_KIND_COST, _HIDDEN_COST, _UNTRUSTED_COST = 0.5, 0.2, 0.3
+_MAX_COST = (2.2, 3.0, 2.2)  # of a match: the distance, in the region's radius plus the piece's, and the costs below
+_SIZE_COST = 0.4  # for each factor of e in area
 _STOP_COST = 0.25  # for a region to have stopped where it was last seen
-_UNLIKE = 8.0  # a piece so many times larger or smaller than a region must touch it, or a speck could take its number
-_SAME_PATCH = 0.45  # the cost under which a piece of another kind is the same skin, misjudged
-_FIRST_CREDIT, _MAX_CREDIT = 1.0, 2.0  # seconds. A later region may be a splinter of another, and starts with none.
-_SHOWING = 0.3  # how much of a region's area a piece must have gained, to be holding it too
+
+# Seconds. A face or body needs the first to share a piece, or it may be a splinter; a hand may have been only glimpsed.
+_MIN_CREDIT, _FIRST_CREDIT, _MAX_CREDIT = 0.6, 1.0, 2.0
+_SHOWING = 0.3  # how much of a region's area shows that it is there
 _AREA_RATE, _VELOCITY_RATE, _COASTING = 0.15, 0.4, 0.97  # each frame
 
 
@@ -36,35 +32,27 @@ class Track:
     area: float  # its usual one
     place: complex
     seen: float  # when, in seconds
+    credit: float  # seconds for which the guide has borne it out, less those for which it has not
     velocity: complex = 0j  # in cells a frame
     missed: int = 0  # frames
-    credit: float = 0.0  # seconds for which the guide has agreed with it, less those for which it has not
 
     @property
     def expected(self) -> complex:
         return self.place + self.velocity * (self.missed + 1)
-
-    @property
-    def is_trusted(self) -> bool:
-        return self.credit >= _MIN_CREDIT[self.kind]
 
     def follow(self, piece: Piece, seconds: float) -> None:
         """The piece is its own."""
         # A centroid also moves as a region is covered, which says nothing of its speed.
         steadiness = min(piece.area / self.area, self.area / piece.area) ** 4
         velocity = (piece.place - self.place) / (self.missed + 1)
-        self.velocity = _COASTING * self.velocity + _VELOCITY_RATE * steadiness * (velocity - self.velocity)
+        self.velocity += _VELOCITY_RATE * steadiness * (velocity - self.velocity)
         self.area += _AREA_RATE * (piece.area - self.area)
-        self._arrive(piece.place, seconds, 1 if piece.kind == self.kind else -1)
+        self.arrive(piece.place, seconds, borne_out=True)
 
-    def share(self, place: complex, seconds: float) -> None:
-        """It has part of a piece. Hands may stay clasped for long, but a face in two halves is a mistake."""
-        self.velocity *= _COASTING
-        self._arrive(place, seconds, 0 if self.kind == HAND else -1)
-
-    def _arrive(self, place: complex, seconds: float, agreement: int) -> None:
-        self.credit = min(self.credit + agreement * (seconds - self.seen) / (self.missed + 1), _MAX_CREDIT)
-        self.place, self.seen, self.missed = place, seconds, -1
+    def arrive(self, place: complex, seconds: float, *, borne_out: bool) -> None:
+        step = (seconds - self.seen) / (self.missed + 1)
+        self.credit = min(self.credit + (step if borne_out else -step), _MAX_CREDIT)
+        self.place, self.seen, self.missed, self.velocity = place, seconds, -1, _COASTING * self.velocity
 
 
 class Tracker:
@@ -84,11 +72,9 @@ class Tracker:
         guests = _guests(tracks, owners, pieces)
         sharing = {guest for group in guests.values() for guest in group}
         owners = {index: owner for index, owner in owners.items() if owner not in sharing}  # those had only a scrap
-        new = (index for index in range(len(pieces)) if index not in owners)
+        new = [index for index in range(len(pieces)) if index not in owners]
         for index in sorted(new, key=lambda index: (pieces[index].kind, pieces[index].place.real)):
-            owners[index] = Track(
-                next(self._numbers), *pieces[index], seconds, credit=0 if self._tracks else _FIRST_CREDIT
-            )
+            owners[index] = Track(next(self._numbers), *pieces[index], seconds, 0 if self._tracks else _FIRST_CREDIT)
             tracks.append(owners[index])
         labelled = [owners[index] for index in range(len(pieces))]
         for index, piece in enumerate(pieces):
@@ -105,76 +91,99 @@ class Tracker:
 
 
 def _match(tracks: list[Track], pieces: list[Piece]) -> dict[int, Track]:
-    """The track of each piece that has one, by the piece's index. The best pairs are taken first."""
+    """The track of each piece that has one, by the piece's index."""
     if not (tracks and pieces):
         return {}
-    known = np.array([(t.kind, t.area, t.place, t.expected, t.missed > 0, t.is_trusted) for t in tracks], complex)
-    cost = np.full((len(tracks), len(pieces)), np.inf)
-    _price(known, np.array(pieces, complex), cost)
-    possible = cost < np.inf
-    owners: dict[int, Track] = {}
-    taken = set()
-    rows, columns = possible.nonzero()
-    for _, row, column in sorted(zip(cost[possible].tolist(), rows.tolist(), columns.tolist(), strict=True)):
-        if row not in taken and column not in owners:
-            owners[column] = tracks[row]
-            taken.add(row)
-    return owners
+    known = np.array([(track.kind, track.area, track.place, track.expected) for track in tracks], complex)
+    pairs = _best_pairs(known, np.array(pieces, complex)).tolist()
+    return {index: tracks[row] for index, row in enumerate(pairs) if row >= 0}
 
 
 @kernel
-def _price(tracks: np.ndarray, pieces: np.ndarray, cost: np.ndarray) -> None:
-    """Fill in the cost of each match that is possible."""
+def _best_pairs(tracks: np.ndarray, pieces: np.ndarray) -> np.ndarray:
+    """For each piece, the row of its track, or -1. The cheapest pairs are taken first."""
+    pairs = [(0.0, 0, 0)][:0]
     for row, track in enumerate(tracks):
         kind, area, last, expected = int(track[0].real), track[1].real, track[2], track[3]
-        hidden, trusted = track[4].real, track[5].real
-        for column, piece in enumerate(pieces):
-            piece_kind, piece_area, place = piece[0].real, piece[1].real, piece[2]
-            radii = math.sqrt(area / math.pi) + math.sqrt(piece_area / math.pi) + 1
-            distance = min(abs(place - expected) / radii, abs(place - last) / radii + _STOP_COST)
-            resizing = max(piece_area / area, area / piece_area)
-            if distance > (_REACH[kind] if resizing < _UNLIKE else 1):
-                continue
-            total = distance + _SIZE_COST * math.log(resizing)
-            if kind != piece_kind:
-                # The guide often takes a blurred hand for an arm, and seldom the reverse.
-                if total > _SAME_PATCH or hidden or not trusted or (kind == BODY and piece_kind == HAND):
-                    continue
-                total += _KIND_COST
-            cost[row, column] = total + _HIDDEN_COST * hidden + _UNTRUSTED_COST * (1 - trusted)
+        for index, piece in enumerate(pieces):
+            if piece[0].real == kind:
+                radii = math.sqrt(area / math.pi) + math.sqrt(piece[1].real / math.pi) + 1
+                distance = min(abs(piece[2] - expected) / radii, abs(piece[2] - last) / radii + _STOP_COST)
+                cost = distance + _SIZE_COST * abs(math.log(piece[1].real / area))
+                if cost < _MAX_COST[kind]:
+                    heappush(pairs, (cost, row, index))
+    rows, taken = np.full(len(pieces), -1), np.zeros(len(tracks), np.bool_)
+    while pairs:
+        _, row, index = heappop(pairs)
+        if rows[index] < 0 and not taken[row]:
+            rows[index], taken[row] = row, True
+    return rows
 
 
 def _guests(tracks: list[Track], owners: dict[int, Track], pieces: list[Piece]) -> dict[int, list[Track]]:
-    """The tracks that have run into another's piece, and have made it larger, by the piece's index."""
+    """The tracks that have run into another's piece, by the piece's index."""
     guests: dict[int, list[Track]] = {}
-    grown = [index for index, owner in sorted(owners.items()) if pieces[index].area > owner.area]
-    found = {owner for index, owner in owners.items() if pieces[index].area > _SHOWING * owner.area}
-    for track in (track for track in tracks if track.is_trusted and track not in found):
-        for index in grown:
-            if _holds(pieces[index], [owners[index], *guests.get(index, [])], track):
-                guests.setdefault(index, []).append(track)
-                break
+    hosts = {owner: index for index, owner in owners.items() if pieces[index].area > _SHOWING * owner.area}
+    for track in tracks:
+        if track not in hosts and track.credit >= (0 if track.kind == HAND else _MIN_CREDIT):
+            for host, index in hosts.items():
+                if host.kind == track.kind and _holds(pieces[index], [host, *guests.get(index, [])], track):
+                    guests.setdefault(index, []).append(track)
+                    break
     return guests
 
 
 def _holds(piece: Piece, known: list[Track], guest: Track) -> bool:
-    """Whether the piece is near enough, and large enough, to hold the guest as well as the tracks `known` in it."""
-    if not piece.kind == known[0].kind == guest.kind or abs(guest.expected - piece.place) ** 2 > piece.area:
-        return False
-    *smaller, largest = sorted(track.area for track in (*known, guest))
+    """Whether the piece holds the guest as well as the tracks `known` in it.
+
+    Hands differ: they come in pairs, they are often lost in a blur on the way, and one may lie right over the other.
+    """
+    distance = abs(guest.expected - piece.place) / math.sqrt(piece.area)
+    if guest.kind != HAND:
+        return distance < 1 and _has_room(piece, [*known, guest])
+    covered = distance < 1 and guest.credit >= _MIN_CREDIT and guest.area > _SHOWING * piece.area
+    return len(known) == 1 and distance < 2 and (covered or _has_room(piece, [*known, guest]))
+
+
+def _has_room(piece: Piece, tracks: list[Track]) -> bool:
+    *smaller, largest = sorted(track.area for track in tracks)
     return piece.area > largest + _SHOWING * max(sum(smaller), largest / 2)
 
 
 def _divide(cells: np.ndarray, labels: list[int], tracks: list[Track], piece: Piece, seconds: float) -> None:
     """Give each cell of the piece, whose label is the first, to the track that is nearest for its size."""
-    rows, columns = (cells == labels[0]).nonzero()
-    places, areas = columns + 1j * rows, np.array([track.area for track in tracks])
-    areas[1:] *= max((piece.area - areas[0]) / areas[1:].sum(), 1)  # a guest may have been seen only in part
-    expected = np.array([track.expected for track in tracks])
-    expected += piece.place - expected @ areas / areas.sum()
-    nearest = (abs(places - expected[:, None]) ** 2 / areas[:, None]).argmin(0)
-    cells[rows, columns] = np.array(labels)[nearest]
-    for index, track in enumerate(tracks):
-        own = places[nearest == index]
-        if len(own):
-            track.share(complex(own.mean()), seconds)
+    seeds = np.array([(label, track.area, track.expected) for label, track in zip(labels, tracks, strict=True)])
+    has_room = _has_room(piece, tracks)
+    for track, (size, total) in zip(tracks, _nearest(cells, seeds, piece.place, piece.area).tolist(), strict=True):
+        if size:
+            # Where one covers the other, their shares would hold them back from crossing.
+            place = total / size if has_room else (track.expected + piece.place) / 2
+            # Hands may stay clasped for long, but a face in two halves is a mistake.
+            track.arrive(place, seconds, borne_out=has_room and piece.kind == HAND)
+
+
+@kernel
+def _nearest(cells: np.ndarray, seeds: np.ndarray, centre: complex, area: float) -> np.ndarray:
+    """A seed is a label, an area and a place. The places are first moved and scaled, as a group, to suit the piece.
+
+    Gives each seed's count of cells, and the sum of their places.
+    """
+    middle, whole, widest = 0j, 0.0, 1e-6
+    for _, weight, place in seeds:
+        whole += weight.real
+        middle += weight.real / whole * (place - middle)
+    for place in seeds[:, 2]:
+        widest = max(widest, abs(place - middle))
+    scale, sums = math.sqrt(area / 8) / widest, np.zeros((len(seeds), 2), np.complex128)
+    for y in range(cells.shape[0]):
+        for x in range(cells.shape[1]):
+            if cells[y, x] == seeds[0, 0].real:
+                best, least = 0, np.inf
+                for index in range(len(seeds)):
+                    distance = abs(complex(x, y) - centre - scale * (seeds[index, 2] - middle)) ** 2
+                    if distance / seeds[index, 1].real < least:
+                        best, least = index, distance / seeds[index, 1].real
+                cells[y, x] = int(seeds[best, 0].real)
+                sums[best, 0] += 1
+                sums[best, 1] += complex(x, y)
+    return sums

@@ -41,6 +41,18 @@ def test_a_face_that_something_cuts_in_two_is_one_piece():
     assert piece.place == pytest.approx(49.6 + 29.6j, abs=0.5)
 
 
+@pytest.mark.parametrize(
+    ("peak", "elsewhere", "rival", "kinds"), [(0.4, 0.1, 2, [2, 1]), (0.1, 0, 2, [2]), (0.4, 0.1, 0, [0])]
+)
+def test_a_low_peak_is_a_hand_on_an_arm_but_not_on_a_face(peak, elsewhere, rival, kinds):
+    parts = np.zeros((20, 40, 5), np.float32)
+    parts[8:14, 5:25, 1], parts[8:14, 19:25, 1] = elsewhere, peak
+    parts[8:14, 5:25, rival] = 1 - parts[8:14, 5:25, 1]
+    pieces, _, _ = find_pieces(parts.sum(2), parts)
+    assert [piece.kind for piece in pieces] == kinds
+    assert [piece.area for piece in pieces[1:]] == pytest.approx([36] * len(kinds[1:]))
+
+
 def test_skin_that_the_guide_never_saw_is_body_and_a_sliver_of_it_joins_its_neighbour():
     parts = guide_parts([Disc("face", 100)])
     cover = parts[..., 0].copy()

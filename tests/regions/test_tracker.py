@@ -82,11 +82,30 @@ def test_a_speck_does_not_take_a_hidden_hands_number():
     assert film.show(Disc("hand", 270, radius=6))[0].region == 2
 
 
-def test_a_kind_outlasts_a_short_doubt_but_not_a_long_one():
+def test_a_face_that_the_guide_briefly_took_for_another_kind_has_its_number_again():
     film = Film()
-    film.hold(2 * RATE, Disc("face", 200))
-    assert [(region.region, region.kind) for region in film.hold(RATE // 2, Disc("hand", 200))] == [(1, "face")]
-    assert [(region.region, region.kind) for region in film.hold(2 * RATE, Disc("hand", 200))] == [(2, "hand")]
+    for kind, number in (("face", 1), ("body", 2), ("face", 1)):
+        assert [(region.region, region.kind) for region in film.hold(RATE, Disc(kind, 200))] == [(number, kind)]
+
+
+def test_a_hand_that_was_lost_on_its_way_is_found_in_the_other_ones_piece():
+    film, still = Film(), Disc("hand", 200)
+    film.hold(3, still, Disc("hand", 330))
+    film.hold(3, still)
+    assert from_the_left(film.show(still, Disc("hand", 235), reach=0)) == [1, 2]
+
+
+def test_a_hand_under_another_keeps_a_share_of_it_for_a_while():
+    film, still = Film(), Disc("hand", 200)
+    film.hold(RATE, still, Disc("hand", 245))
+    assert [len(film.hold(frames, still)) for frames in (RATE // 2, 2 * RATE)] == [2, 1]
+
+
+def test_a_steady_division_does_not_quiver():
+    film = Film()
+    film.hold(RATE, Disc("hand", 140), Disc("hand", 260, radius=25))
+    film.hold(5, *(clasped := (Disc("hand", 180), Disc("hand", 220))), reach=0)
+    assert len({film.show(*clasped, reach=0)[0].area for _ in range(4)}) == 1
 
 
 def test_memory_stays_flat_in_a_crowd_that_never_ends():
