@@ -37,7 +37,7 @@ class Preset(NamedTuple):
 PRESETS = {
     "fast": Preset(256, "none", 24, 35.0, 0.07),
     "balanced": Preset(320, "small", 16, 18.0, 0.12),
-    "best": Preset(384, "all", 2, 0.0, 1.0, refine_edge=True),
+    "best": Preset(384, "all", 3, 0.0, 1.0, refine_edge=True),
 }
 
 # The keys that only some methods read, which a batch's fingerprints leave out under the others.
