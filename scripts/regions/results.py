@@ -79,30 +79,31 @@ def all_found(points: list[Point], regions: list[Region]) -> bool:
     return any(all(p.is_near(r.x, r.y) for p, r in zip(points, choice, strict=True)) for choice in choices)
 
 
+def miscounts(frames: list[dict[str, list]]) -> list[str]:
+    """The shares of the frames with no face, under two hands and over two, from what was found of each kind."""
+    counts = [(not found["face"], len(found["hand"]) < 2, len(found["hand"]) > 2) for found in frames]
+    return [f"{fmean(column):.0%}" for column in zip(*counts, strict=True)]
+
+
 def signs(bench: Bench) -> None:
     rows = []
     for name, settings in SETTINGS.items():
-        count: Counter[str] = Counter()
+        theirs, ours = [], []
         for clip in sorted(bench.test.glob("signs/clips/*")):
             points = read_points(clip)
             for result in bench.results(clip, **settings):
-                theirs, regions = points[result.frame], result.regions
-                ours = {kind: [region for region in regions if region.kind == kind] for kind in theirs}
-                count["frames"] += 1
-                for side, found in (("ours", ours), ("theirs", theirs)):
-                    count[side, "face"] += not found["face"]  # type: ignore[index]
-                    count[side, "hand"] += len(found["hand"]) < 2  # type: ignore[index]
-                if theirs["face"] and len(theirs["hand"]) == 2:
-                    count["whole"] += 1
-                    count["agreed"] += all(all_found(theirs[kind], ours[kind]) for kind in theirs)
-
-        def misses(side: str, count: Counter = count) -> list[str]:
-            return [f"{count[side, kind] / count['frames']:.0%}" for kind in ("face", "hand")]
-
-        rows.append([name, f"{count['agreed'] / count['whole']:.0%}", *misses("ours")])
-    rows.append(["MediaPipe Holistic", "", *misses("theirs")])
-    header = ["", f"All three agree, of {count['whole']} frames", f"No face, of {count['frames']}", "Under two hands"]
-    replace_table(PAGE, "signs", header, rows)
+                regions = result.regions
+                theirs.append(points[result.frame])
+                ours.append({kind: [region for region in regions if region.kind == kind] for kind in theirs[-1]})
+        agreed = [
+            all(all_found(labels[kind], found[kind]) for kind in labels)
+            for labels, found in zip(theirs, ours, strict=True)
+            if labels["face"] and len(labels["hand"]) == 2
+        ]
+        rows.append([name, f"{fmean(agreed):.0%}", *miscounts(ours)])
+    rows.append(["MediaPipe Holistic", "", *miscounts(theirs)])
+    header = [f"All three agree, of {len(agreed)} frames", f"No face, of {len(ours)}", "Under two hands", "Over two"]
+    replace_table(PAGE, "signs", ["", *header], rows)
 
 
 def stays(boxes: list[list], cuts: set[int]) -> list[dict[int, Point]]:

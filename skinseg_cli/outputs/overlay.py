@@ -11,7 +11,7 @@ from skinseg_cli.measures.frame_metrics import MeasuredFrame
 from skinseg_cli.measures.region_rows import Region
 from skinseg_cli.media.write.writer import Writer
 from skinseg_cli.outputs.sink import Draft, Sink
-from skinseg_cli.records import Encoding, Picture
+from skinseg_cli.records import Encoding, Kind, Picture
 
 Colour = tuple[int, int, int]
 
@@ -103,7 +103,9 @@ def _write_number(picture: Picture, region: Region, colour: Colour) -> None:
     cv2.putText(digits, text, (edge, edge + height), _FONT, scale, (255,), stroke, cv2.LINE_AA)
     left = max(min(round(region.x - digits.shape[1] / 2), picture.width - digits.shape[1]), 0) & ~1
     is_small = region.area < 4 * digits.size  # and would be hidden by it
-    top = max(region.bbox[1] - len(digits) if is_small else round(region.y - len(digits) / 2), 0) & ~1
+    # Above a face and below the rest, or a neck's number would seem to be its face's.
+    beside = region.bbox[1] - len(digits) if region.kind is Kind.FACE else region.bbox[1] + region.bbox[3]
+    top = max(min(beside if is_small else round(region.y - len(digits) / 2), picture.height - len(digits)), 0) & ~1
     inks = zip(_ink(picture.encoding, colour), _ink(picture.encoding, _BLACK), strict=True)
     for plane, (paper, pen), by in zip(picture.planes, inks, (0, *[picture.chroma_shift] * 2), strict=True):
         darkness = digits[:: 1 << by, :: 1 << by] / 255

@@ -15,6 +15,7 @@ from skinseg_cli.regions.pieces import HAND, Piece
 
 # For face, hand and body in turn.
 _MEMORY = (2.0, 1.0, 1.0)  # seconds for which a hidden region keeps its number
+_SHARING_REACH = (1, 2, 1)  # in roots of a piece's area. A hand is often lost in a blur on its way to the other.
 _MAX_COST = (2.2, 3.0, 2.2)  # of a match: the distance, in the region's radius plus the piece's, and the costs below
 _SIZE_COST = 0.4  # for each factor of e in area
 _STOP_COST = 0.25  # for a region to have stopped where it was last seen
@@ -125,24 +126,26 @@ def _guests(tracks: list[Track], owners: dict[int, Track], pieces: list[Piece]) 
     guests: dict[int, list[Track]] = {}
     hosts = {owner: index for index, owner in owners.items() if pieces[index].area > _SHOWING * owner.area}
     for track in tracks:
-        if track not in hosts and track.credit >= (0 if track.kind == HAND else _MIN_CREDIT):
-            for host, index in hosts.items():
-                if host.kind == track.kind and _holds(pieces[index], [host, *guests.get(index, [])], track):
-                    guests.setdefault(index, []).append(track)
-                    break
+        if track in hosts or track.credit < (0 if track.kind == HAND else _MIN_CREDIT):
+            continue
+        expected, reach = track.expected, _SHARING_REACH[track.kind]
+        for host, index in hosts.items():
+            kind, area, place = piece = pieces[index]
+            near = kind == track.kind and abs(expected - place) ** 2 < reach**2 * area
+            if near and _holds(piece, [host, *guests.get(index, [])], track):
+                guests.setdefault(index, []).append(track)
+                break
     return guests
 
 
 def _holds(piece: Piece, known: list[Track], guest: Track) -> bool:
-    """Whether the piece holds the guest as well as the tracks `known` in it.
-
-    Hands differ: they come in pairs, they are often lost in a blur on the way, and one may lie right over the other.
-    """
-    distance = abs(guest.expected - piece.place) / math.sqrt(piece.area)
+    """Whether the piece holds the guest as well as the tracks `known` in it."""
     if guest.kind != HAND:
-        return distance < 1 and _has_room(piece, [*known, guest])
-    covered = distance < 1 and guest.credit >= _MIN_CREDIT and guest.area > _SHOWING * piece.area
-    return len(known) == 1 and distance < 2 and (covered or _has_room(piece, [*known, guest]))
+        return _has_room(piece, [*known, guest])
+    # Hands come in pairs, and one may lie right over the other.
+    inside = abs(guest.expected - piece.place) ** 2 < piece.area
+    covered = inside and guest.credit >= _MIN_CREDIT and guest.area > _SHOWING * piece.area
+    return len(known) == 1 and (covered or _has_room(piece, [*known, guest]))
 
 
 def _has_room(piece: Piece, tracks: list[Track]) -> bool:
