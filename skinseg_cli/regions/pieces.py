@@ -180,9 +180,11 @@ def _joined(table: np.ndarray) -> np.ndarray:
             if to[_KIND] == of[_KIND] and (to[_AREA], large) > (table[into[small], _AREA], into[small]):
                 radii = _LARGER_RADII * math.sqrt(2 * to[_VARIANCE]) - _SMALLER_RADII * math.sqrt(of[_AREA] / math.pi)
                 reach = max(radii + math.sqrt(to[_END_VARIANCE]), _SAME_END)
-                if of[_KIND] == FACE:
+                gap = math.hypot(to[_END_X] - of[_END_X], to[_END_Y] - of[_END_Y])
+                if of[_KIND] == FACE:  # where two touch, the guide's pointers lean towards the other
+                    gap = (gap + math.hypot(to[_X] - of[_X], to[_Y] - of[_Y])) / 2
                     reach = max(reach, _FACES_APART * math.sqrt((to[_AREA] + of[_AREA]) / math.pi))
-                if (to[_END_X] - of[_END_X]) ** 2 + (to[_END_Y] - of[_END_Y]) ** 2 < reach**2:
+                if gap < reach:
                     into[small] = large
     for piece in range(len(table)):
         while into[into[piece]] != into[piece]:

@@ -71,8 +71,6 @@ class Tracker:
         tracks = [track for track in self._tracks if not track.missed or seconds - track.seen <= _MEMORY[track.kind]]
         owners = _match(tracks, pieces)
         guests = _guests(tracks, owners, pieces)
-        sharing = {guest for group in guests.values() for guest in group}
-        owners = {index: owner for index, owner in owners.items() if owner not in sharing}  # those had only a scrap
         new = [index for index in range(len(pieces)) if index not in owners]
         for index in sorted(new, key=lambda index: (pieces[index].kind, pieces[index].place.real)):
             owners[index] = Track(next(self._numbers), *pieces[index], seconds, 0 if self._tracks else _FIRST_CREDIT)
@@ -124,7 +122,7 @@ def _best_pairs(tracks: np.ndarray, pieces: np.ndarray) -> np.ndarray:
 def _guests(tracks: list[Track], owners: dict[int, Track], pieces: list[Piece]) -> dict[int, list[Track]]:
     """The tracks that have run into another's piece, by the piece's index."""
     guests: dict[int, list[Track]] = {}
-    hosts = {owner: index for index, owner in owners.items() if pieces[index].area > _SHOWING * owner.area}
+    hosts = {owner: index for index, owner in owners.items()}
     for track in tracks:
         if track in hosts or track.credit < (0 if track.kind == HAND else _MIN_CREDIT):
             continue

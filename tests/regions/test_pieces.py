@@ -34,6 +34,15 @@ def test_a_close_up_stays_whole_however_badly_the_guide_points(guide):
     assert len(Film().show(Disc("face", 200, radius=110), **guide)) == 1
 
 
+@pytest.mark.parametrize(("places", "ends", "count"), [((14, 25), (17, 22), 2), ((17, 22), (17, 22), 1)])
+def test_faces_whose_pointers_lean_together_are_two_if_they_lie_apart(places, ends, count):
+    parts, (ys, xs) = np.zeros((20, 40, 5), np.float32), np.indices((20, 40))
+    for place, end, side in zip(places, ends, (xs < 20, xs >= 20), strict=True):
+        own = side & (np.hypot(xs - place, ys - 10) < 6)
+        parts[own] = np.dstack([own, 0 * xs, 0 * xs, (end - xs) / 40, (10 - ys) / 20])[own]
+    assert len(find_pieces(parts[..., 0].copy(), parts)[0]) == count
+
+
 def test_a_face_that_something_cuts_in_two_is_one_piece():
     parts = guide_parts([Disc("face", 200, radius=60)])
     parts[:, 47:53] = 0
