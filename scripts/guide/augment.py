@@ -55,6 +55,19 @@ def harsh_light(rng: Generator, rgb: np.ndarray) -> np.ndarray:
     return rgb
 
 
+def _shaded(rng: Generator, linear: np.ndarray, tone: np.ndarray, level: float) -> np.ndarray:
+    """The picture's light and shade in one colour, which is `tone` where its luminance is `level`."""
+    grey = cv2.transform(linear, LUMA[None])
+    return cv2.pow(grey / np.float32(level), rng.uniform(0.4, 1))[..., None] * tone.astype(np.float32)
+
+
+def dyed(rng: Generator, rgb: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """Fur, food and furniture in the colour of somebody's skin."""
+    linear, share = cv2.LUT(rgb, TO_LINEAR), rng.uniform(0.6, 1)
+    shaded = _shaded(rng, linear, (colour / 255) ** GAMMA, cv2.mean(linear)[1] * rng.uniform(0.8, 2) + 1e-3)
+    return cv2.convertScaleAbs(cv2.pow(cv2.addWeighted(shaded, share, linear, 1 - share, 0), 1 / GAMMA), alpha=255)
+
+
 def relight(rng: Generator, rgb: np.ndarray, skin: np.ndarray) -> np.ndarray:
     """Change the skin's tone and the light, in linear RGB. `skin` is 0 to 255."""
     linear = cv2.LUT(rgb, TO_LINEAR)
@@ -67,10 +80,9 @@ def relight(rng: Generator, rgb: np.ndarray, skin: np.ndarray) -> np.ndarray:
     elif rng.random() < 0.12 and skin.max() > 200:
         # Clothes, wood and walls in the skin's own colour, which is what the guide must learn to see through.
         tone = np.array(cv2.mean(linear, (skin > 200).view(np.uint8))[:3]) * np.exp(rng.normal(0, 0.08, 3)) + 1e-3
-        grey = cv2.transform(linear, LUMA[None])
-        dyed = cv2.pow(grey / np.float32(tone @ LUMA), rng.uniform(0.4, 1))[..., None] * tone.astype(np.float32)
+        shaded = _shaded(rng, linear, tone, tone @ LUMA)
         share = (255 - cv2.blur(skin, (3, 3))) * np.float32(rng.uniform(0.6, 1) / 255)
-        linear = cv2.blendLinear(dyed, linear, share, 1 - share)
+        linear = cv2.blendLinear(shaded, linear, share, 1 - share)
     exposure = log_uniform(rng, 0.02, 0.5) if rng.random() < 0.15 else log_uniform(rng, 0.5, 1.7)
     lamps = np.tile(random_lamp(rng), (3, 3, 1))
     if rng.random() < 0.3:

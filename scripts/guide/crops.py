@@ -28,8 +28,9 @@ class Example:
         sure = self.skin[::4, ::4] > SURE
         self.spots = 4 * np.argwhere(sure)[:, ::-1].astype(np.int16)
         self.spot_kinds = self.kind[::4, ::4][sure]
+        self.colour = np.array(cv2.mean(self.rgb[::4, ::4], sure.view(np.uint8))[:3])
         # Dark skin is scarce, and faces are the easiest.
-        dark = sure.any() and self.rgb[::4, ::4, 0][sure].mean() < DARK
+        dark = sure.any() and self.colour[0] < DARK
         self.interest = (1 + 0.7 * dark) * (1 + (self.spot_kinds != FACE).mean() if sure.any() else 0.7)
 
 
@@ -74,6 +75,7 @@ class Crops:
         for source in {example.entry.source for example in examples}:
             self._interest[names == source.name] *= source.share / self._interest[names == source.name].sum()
         self.skinless = [example for example in examples if not len(example.spots)] or examples
+        self._colours = np.array([example.colour for example in examples if len(example.spots)] or [[DARK] * 3])
         self.with_hands = [example for example in examples if (example.spot_kinds == HAND).sum() > 40] or examples
 
     def chances(self, weights: np.ndarray) -> np.ndarray:
@@ -88,6 +90,8 @@ class Crops:
         if rng.random() < 0.04:
             return _view(example, _extreme_close_up(rng, example, side), side)
         scene = _view(example, _framing(rng, example, side), side)
+        if side > SCALES_AT and not len(example.spots) and rng.random() < 0.35:
+            return scene._replace(rgb=augment.dyed(rng, scene.rgb, rng.choice(self._colours)))
         cut_out = scene.skin.max() > SURE and rng.random() < 0.08
         if cut_out or (scene.inside.mean() < 160 and rng.random() < 0.6):
             # Other backgrounds: behind the skin and a margin, or around a picture smaller than the crop.
