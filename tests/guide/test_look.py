@@ -67,8 +67,8 @@ def test_a_mirrored_look_still_points_to_the_centre():
     towards_the_skin.stride = 8
     rgb = cv2.circle(np.zeros((720, 1280, 3), np.uint8), (160, 360), 96, (255, 0, 0), -1)
     parts = Look(towards_the_skin, Picture.from_rgb(rgb), 160, GRID, closer="all").parts
-    columns = np.arange(12, 28)
-    assert (columns + 0.5) / 160 + parts[45, columns, 3] == pytest.approx(160 / 1280, abs=0.005)
+    columns = np.arange(6, 14)
+    assert (columns + 0.5) / 80 + parts[22, columns, 3] == pytest.approx(160 / 1280, abs=0.005)
 
 
 def test_the_guide_sees_non_square_pixels_undistorted():
