@@ -12,7 +12,7 @@ from skinseg_cli.cores import tune_thread
 
 Item = TypeVar("Item")
 
-_DEPTH = 3
+_DEPTH, _EXTRA_DEPTH = 2, 4
 _END = object()
 
 
@@ -38,8 +38,8 @@ class Prefetcher(Generic[Item]):
         atexit.register(self.close)  # a caller may exit while it still holds an unfinished run
 
     def deepen(self) -> None:
-        """Let it run twice as far ahead, which evens out bursts of work, where items are small enough to keep."""
-        for _ in range(_DEPTH):
+        """Let it run further ahead, which evens out bursts of work, where items are small enough to keep."""
+        for _ in range(_EXTRA_DEPTH):
             self._room.put(None)
 
     def _produce(self, items: Generator[Item, None, None]) -> None:

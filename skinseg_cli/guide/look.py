@@ -39,7 +39,7 @@ class Look:
     """`skin` is the log odds, from -SURE to SURE, on a grid of the given size that covers the picture."""
 
     def __init__(self, network: Network, picture: Picture, guide_size: int, grid: Size, *, closer: CloserLook) -> None:
-        self._network, self._picture, self._grid = network, picture, grid
+        self._network, self._grid = network, grid
         self._answers: list[tuple[Window, Answer, Size]] = []
         largest = _MAX_ENLARGEMENT * mean_side(picture)
         side = min(guide_size, largest)
@@ -48,7 +48,7 @@ class Look:
         shares = [window.width * window.height / self.skin.size for window in windows]
         for window, share in zip(windows, shares, strict=True):
             zoom = min(math.sqrt(_BUDGETS[closer] / sum(shares)), _MAX_ZOOM, largest / side)
-            fresh = self._ask(window, self._crop(window), zoom * side * math.sqrt(share), mirrored=True)
+            fresh = self._ask(window, self._crop(picture, window), zoom * side * math.sqrt(share), mirrored=True)
             self.skin[window.cells] += self._weights(window) * (fresh - self.skin[window.cells])
 
     @cached_property
@@ -79,12 +79,12 @@ class Look:
             skin, window[2:], interpolation=cv2.INTER_AREA if len(skin) > window.height else cv2.INTER_LINEAR
         )
 
-    def _crop(self, window: Window) -> Picture:
-        across, down = self._picture.width / self._grid.width, self._picture.height / self._grid.height
+    def _crop(self, picture: Picture, window: Window) -> Picture:
+        across, down = picture.width / self._grid.width, picture.height / self._grid.height
         left, top = 2 * round(window.left * across / 2), 2 * round(window.top * down / 2)
         right, bottom = round((window.left + window.width) * across), round((window.top + window.height) * down)
-        left, top = min(left, self._picture.width - 1 & ~1), min(top, self._picture.height - 1 & ~1)
-        return cropped(self._picture, left, top, max(right, left + 1), max(bottom, top + 1))
+        left, top = min(left, picture.width - 1 & ~1), min(top, picture.height - 1 & ~1)
+        return cropped(picture, left, top, max(right, left + 1), max(bottom, top + 1))
 
     def _weights(self, window: Window) -> np.ndarray:
         """They fade towards the sides where the window cut the picture, and so robbed the network of context."""

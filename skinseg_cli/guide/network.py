@@ -27,6 +27,7 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(threads, _MAX_THREADS)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False  # it would plan a block of its own for each size of window
         options.log_severity_level = 4
         self._path = path
         try:

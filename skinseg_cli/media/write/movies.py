@@ -65,6 +65,8 @@ class MovieWriter:
     def __init__(self, path: Path, info: VideoInfo, tag: str | None, threads: int) -> None:
         self._path, self._info, self._tag = path, info, tag
         self._format = _FORMATS[path.suffix.lower()]
+        if self._format.codec == "libx264":  # each of its threads holds frames, and the decoder needs more of the cores
+            threads //= 2
         self._threads = min(threads, _MAX_THREADS, info.width * info.height // _PIXELS_PER_THREAD) or 1
         self._stream: VideoStream | None = None
         self._canvas: VideoFrame | None = None  # reused: these encoders copy a frame, or are done with it, on return
