@@ -14,7 +14,9 @@ from scripts.guide.sources import SKIN, Picture, read_image
 SCALES_AT = 192  # the side of the crops for which the manifest gives its scales
 SURE = 200
 DARK = 125  # of red
+LARGE_SKIN = 600  # spots, each of 16 pixels
 GAP = 11  # cells
+PLAIN = 35  # levels of deviation
 TILES = 4  # each way: mirror images of a picture hold other faces and hands
 
 
@@ -87,10 +89,11 @@ class Crops:
         return Batch(*map(np.stack, zip(*crops, strict=True)))
 
     def _scene(self, rng: Generator, example: Example, side: int) -> Scene:
-        if rng.random() < 0.04:
+        if rng.random() < (0.1 if len(example.spots) > LARGE_SKIN else 0.02):
             return _view(example, _extreme_close_up(rng, example, side), side)
         scene = _view(example, _framing(rng, example, side), side)
-        if side > SCALES_AT and not len(example.spots) and rng.random() < 0.35:
+        # Dyed, a plain wall would be no different from a cheek.
+        if side > SCALES_AT and not len(example.spots) and rng.random() < 0.35 and scene.rgb[..., 1].std() > PLAIN:
             return scene._replace(rgb=augment.dyed(rng, scene.rgb, rng.choice(self._colours)))
         cut_out = scene.skin.max() > SURE and rng.random() < 0.08
         if cut_out or (scene.inside.mean() < 160 and rng.random() < 0.6):
@@ -135,7 +138,7 @@ def _anywhere(rng: Generator, example: Example) -> np.ndarray:
 def _framing(rng: Generator, example: Example, side: int) -> np.ndarray:
     centre = _anywhere(rng, example)
     # Crops around skin teach fastest, but also that it is everywhere. The large ones, which come last, correct that.
-    if len(example.spots) and rng.random() < (0.8 if side <= SCALES_AT else 0.5):
+    if len(example.spots) and rng.random() < (0.8 if side <= SCALES_AT else 0.7):
         # Each kind as often as the others, however small.
         centre = rng.choice(example.spots[example.spot_kinds == rng.choice(np.unique(example.spot_kinds))])
     least, greatest = example.entry.source.scales

@@ -3,8 +3,8 @@
 python -m scripts.guide.distil WORK
 
 It resumes from its last checkpoint. The rate is constant at first, so a finished run can be given more --steps, and
-goes on from where it began to cool. WORK/student.pt is the running average of the weights that scored best on
-the held-out pictures.
+goes on from where it began to cool. WORK/student.pt lies between the weights of then and those of the end,
+which errs less on unfamiliar pictures than either (Wortsman et al. 2022).
 """
 
 import time
@@ -29,6 +29,7 @@ STEPS, COOLING, LARGE = 9000, 0.6, 0.35  # the last shares of the steps, with a 
 # Crops in a batch, and their side. Many small ones teach faster; large ones are more like whole frames.
 SMALL_BATCH, LARGE_BATCH = (16, 192), (8, 288)
 BACKBONE_RATE, DECODER_RATE, WARM_UP = 5e-4, 2.5e-3, 150
+COOLED_SHARE = 0.6  # of the last weights, in those that are kept
 CHECK_EVERY, AVERAGE_EVERY = 500, 10
 GAP_BONUS = 3.0  # eyes, lips and the space between fingers are too few cells to count unless weighted
 USUAL_ERROR, ERROR_RATE = 0.12, 0.25
@@ -129,10 +130,10 @@ def main() -> None:
     optimisers = optimisers_of(student)
     parts = {"student": student, "average": average, "muon": optimisers[0], "adam": optimisers[1]}
     steady, cooling = args.work / "checkpoint.pt", args.work / f"checkpoint-of-{args.steps}.pt"
-    done, best = 0, 0.0
+    done = 0
     if steady.exists():
         saved = torch.load(cooling if cooling.exists() else steady, map_location=DEVICE)
-        done, best, batches.errors = saved["step"], saved["best"], saved["errors"].cpu()
+        done, batches.errors = saved["step"], saved["errors"].cpu()
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
@@ -162,15 +163,16 @@ def main() -> None:
         drawn = zip(steps, batches.of(steps, args.workers), strict=True)
         loss = np.mean([learn(number, picks, *batch) for number, (picks, batch) in drawn])
         score = held_out_f1(logits_of, held_out)
-        if score > best:
-            with replacing(args.work / "student.pt") as draft:
-                torch.save(average.module.state_dict(), draft)
-        best = max(score, best) if step > cooling_from else 0
         states = {name: part.state_dict() for name, part in parts.items()}
         with replacing(steady if step <= cooling_from else cooling) as draft:
-            torch.save({"step": step, "best": best, "errors": batches.errors} | states, draft)
+            torch.save({"step": step, "errors": batches.errors} | states, draft)
         minutes = (time.monotonic() - started) / 60
         print(f"step {step}  loss {loss:.3f}  held-out F1 {score:.4f}  {minutes:.1f} min", flush=True)
+
+    start, end = (torch.load(path, map_location=DEVICE)["average"] for path in (steady, cooling))
+    average.load_state_dict({name: start[name] + COOLED_SHARE * (end[name] - start[name]) for name in end})
+    with replacing(args.work / "student.pt") as draft:
+        torch.save(average.module.state_dict(), draft)
 
 
 if __name__ == "__main__":

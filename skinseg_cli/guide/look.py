@@ -14,7 +14,8 @@ from skinseg_cli.guide.resize import Size, cropped, fitted_size, mean_side, resi
 from skinseg_cli.records import SURE, Picture
 
 _MAX_ENLARGEMENT = 2.5  # of the picture's own pixels
-_POSSIBLE = -2.0  # log odds from which a patch deserves a closer look
+_LEAST_SIDE = 256  # but the network doubts a tiny picture, being all border
+_POSSIBLE = -3.0  # log odds from which a patch deserves a closer look
 _SMALL = 0.02  # of the picture: a larger patch is seen well enough at first
 _MAX_WINDOWS = 3
 _BUDGETS = {"small": 1, "all": 2}  # the closer looks' pixels together, as a multiple of the first look's
@@ -41,7 +42,7 @@ class Look:
     def __init__(self, network: Network, picture: Picture, guide_size: int, grid: Size, *, closer: CloserLook) -> None:
         self._network, self._grid = network, grid
         self._answers: list[tuple[Window, Answer, Size]] = []
-        largest = _MAX_ENLARGEMENT * mean_side(picture)
+        largest = max(_MAX_ENLARGEMENT * mean_side(picture), _LEAST_SIDE)
         side = min(guide_size, largest)
         self.skin = self._ask(Window(0, 0, *grid), picture, side, mirrored=False)
         windows = _around_skin(self.skin, closer) if closer != "none" and largest >= _MIN_ZOOM * side else []
