@@ -1,6 +1,6 @@
 """Draw the README's picture: a frame of a clip, its regions, and its matte.
 
-python -m scripts.make_picture DATA/test/signs/clips/school.mkv 40
+python -m scripts.make_picture DATA/test/signs/clips/night.mkv 25
 """
 
 import argparse

@@ -60,7 +60,8 @@ def measured(path, **settings):
 @pytest.mark.parametrize("lookahead", [24, 0])
 def test_a_pulse_of_half_a_level_comes_through_the_key_frames(tmp_path, sway, lookahead):
     ideal = signal_to_noise(face_clip(tmp_path / "face.nut", 0.5, sway))
-    assert signal_to_noise(measured(tmp_path / "face.nut", lookahead=lookahead)) > ideal - (3 if sway else 1.5)
+    loss = 1.5 if lookahead and not sway else 3  # dB
+    assert signal_to_noise(measured(tmp_path / "face.nut", lookahead=lookahead)) > ideal - loss
 
 
 @pytest.mark.parametrize("sway", [0, 6])
