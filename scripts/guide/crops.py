@@ -77,7 +77,7 @@ class Crops:
         for source in {example.entry.source for example in examples}:
             self._interest[names == source.name] *= source.share / self._interest[names == source.name].sum()
         self.skinless = [example for example in examples if not len(example.spots)] or examples
-        self._colours = np.array([example.colour for example in examples if len(example.spots)] or [[DARK] * 3])
+        self._colours = np.array([example.colour for example in examples if len(example.spots)] or [np.zeros(3)])
         self.with_hands = [example for example in examples if (example.spot_kinds == HAND).sum() > 40] or examples
 
     def chances(self, weights: np.ndarray) -> np.ndarray:

@@ -66,7 +66,7 @@ def test_the_commands_lead_from_pictures_to_a_guide(tmp_path):
 
     step("distil", work, "--steps", 4)
     lengthened = step("distil", work, "--steps", 8)
-    assert [line.split()[1] for line in lengthened.splitlines()] == ["6", "8"]
+    assert [line.split()[1] for line in lengthened.splitlines()] == ["3", "8"]  # on from step 2, where it began to cool
     step("export", work, tmp_path / "guide.onnx")
     answer = load_network(tmp_path / "guide.onnx")(np.zeros((64, 96, 3), np.uint8))
     assert (answer.skin.shape, answer.parts.shape) == ((32, 48), (5, 8, 12))
