@@ -37,24 +37,31 @@ def is_ours(path: Path) -> bool:
 
 
 def is_finished(output: Path, tag: str) -> bool:
-    return _state(output) == (tag, 0)
+    receipt = _receipt(output)
+    return receipt.tag == tag and _missing_files(output, receipt) == 0
 
 
 def is_replaceable(output: Path, tag: str) -> bool:
     """Even without --force: the right sequence with pictures missing, as a kill leaves it, or one now corrected."""
-    found, missing = _state(output)
-    return missing > 0 if found == tag else supersedes(tag, found)
+    receipt = _receipt(output)
+    if receipt.tag == tag:
+        return bool(_missing_files(output, receipt))
+    return supersedes(tag, receipt.tag) and _missing_files(output, receipt) is not None
 
 
-def _state(output: Path) -> tuple[str, int]:
-    """Its tag, and how many of its files are gone. The tag is empty if it has none, or if a file was changed."""
+def _receipt(output: Path) -> Receipt:
+    """A file that holds its own tag lists no others. The tag is empty if there is none."""
     if not needs_receipt(output):
-        return read_tag(output) or "", 0
+        return Receipt(read_tag(output) or "", {})
     try:
-        receipt = msgspec.convert(json.loads(receipt_path(output).read_bytes()), Receipt)
+        return msgspec.convert(json.loads(receipt_path(output).read_bytes()), Receipt)
     except (OSError, ValueError):
-        return "", 0
+        return Receipt("", {})
+
+
+def _missing_files(output: Path, receipt: Receipt) -> int | None:
+    """How many of the receipt's files are gone, or None if one was changed. It reads them all."""
     present = [name for name in receipt.digests if os.path.lexists(output.parent / name)]
     if any(file_digest(output.parent / name) != receipt.digests[name] for name in present):
-        return "", 0
-    return receipt.tag, len(receipt.digests) - len(present)
+        return None
+    return len(receipt.digests) - len(present)

@@ -47,7 +47,7 @@ class Guided:
         if observation.jump:
             self._tracker.forget()
             self._colour[:] = 0
-            self._steadier = Steadier()
+            self._steadier.forget()
         if hint.key_age == 0:
             self._learn(picture, _labels(hint.maps.skin))
 

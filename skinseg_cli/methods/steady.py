@@ -26,6 +26,9 @@ class Steadier:
         self._flow.setVariationalRefinementIterations(2)
         self._last: tuple[np.ndarray, np.ndarray] | None = None
 
+    def forget(self) -> None:
+        self._last = None
+
     def steadied(self, picture: Picture, logits: np.ndarray) -> np.ndarray:
         rows, columns = logits.shape
         grey = resized_plane(picture, 0, (columns, rows))

@@ -1,6 +1,7 @@
 """Masks and pictures as H.264 in MP4, lossless H.264 in Matroska, or ProRes in QuickTime."""
 
 from collections import deque
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -57,6 +58,13 @@ _FORMATS = {
         overshoot=20,
     ),
 }
+
+
+@cache
+def _deep_levels(black: int, white: int, overshoot: int) -> np.ndarray:
+    levels = black + (white - black) / 255 * np.arange(256)
+    levels[[0, -1]] += -overshoot, overshoot
+    return levels.round().astype(np.uint16)
 
 
 class MovieWriter:
@@ -137,13 +145,11 @@ class MovieWriter:
         if mask.shape != (self._info.height, self._info.width) or mask.dtype != np.uint8:
             raise ValueError(f"expected a {self._info.width}x{self._info.height} uint8 mask")
         canvas, form = self._canvas or self._canvas_in(self._layout), self._format
-        luma, gain = self._planes[0][: len(mask), : mask.shape[1]], (form.white - form.black) / 255
+        luma = self._planes[0][: len(mask), : mask.shape[1]]
         if luma.dtype == np.uint8:
-            cv2.convertScaleAbs(mask, luma, gain, form.black)
+            cv2.convertScaleAbs(mask, luma, (form.white - form.black) / 255, form.black)
         else:
-            levels = form.black + gain * np.arange(256)
-            levels[[0, -1]] += -form.overshoot, form.overshoot
-            cv2.LUT(mask, levels.round().astype(np.uint16), luma)
+            cv2.LUT(mask, _deep_levels(form.black, form.white, form.overshoot), luma)
         return canvas
 
     def _draw_picture(self, picture: Picture) -> VideoFrame:
