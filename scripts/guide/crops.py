@@ -91,6 +91,8 @@ class Crops:
     def _scene(self, rng: Generator, example: Example, side: int) -> Scene:
         if rng.random() < (0.1 if len(example.spots) > LARGE_SKIN else 0.02):
             return _view(example, _extreme_close_up(rng, example, side), side)
+        if len(example.spots) and rng.random() < 0.15:
+            return _view(example, _long_shot(rng, example, side), side)
         scene = _view(example, _framing(rng, example, side), side)
         # Dyed, a plain wall would be no different from a cheek.
         if side > SCALES_AT and not len(example.spots) and rng.random() < 0.35 and scene.rgb[..., 1].std() > PLAIN:
@@ -144,6 +146,13 @@ def _framing(rng: Generator, example: Example, side: int) -> np.ndarray:
     least, greatest = example.entry.source.scales
     scale = augment.log_uniform(rng, least, greatest * (side / SCALES_AT) ** 0.5)
     return augment.random_framing(rng, centre, scale, side)
+
+
+def _long_shot(rng: Generator, example: Example, side: int) -> np.ndarray:
+    """The teacher misses tiny people, so the student learns them from larger ones, shrunk and mirrored into a crowd."""
+    usual = example.entry.source.scales[0]
+    scale = max(usual * augment.log_uniform(rng, 0.45, 1), side / (TILES - 1) / min(example.skin.shape))
+    return augment.random_framing(rng, rng.choice(example.spots), scale, side)
 
 
 def _extreme_close_up(rng: Generator, example: Example, side: int) -> np.ndarray:

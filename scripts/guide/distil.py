@@ -8,19 +8,21 @@ which errs less on unfamiliar pictures than either (Wortsman et al. 2022).
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
 from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from torch.utils.data import DataLoader, Dataset
 
 from scripts.guide import augment
-from scripts.guide.crops import Batch, Crops, Example
+from scripts.guide.crops import Crops, Example
 from scripts.guide.network import COARSE_STRIDE, DEVICE, SKIN_STRIDE, Outputs, Student, normalised
 from scripts.guide.optimiser import DECAY, Muon, is_matrix
 from scripts.guide.sources import command_line, gathered, replacing
@@ -28,12 +30,13 @@ from scripts.guide.sources import command_line, gathered, replacing
 STEPS, COOLING, LARGE = 9000, 0.6, 0.35  # the last shares of the steps, with a falling rate and with large crops
 # Crops in a batch, and their side. Many small ones teach faster; large ones are more like whole frames.
 SMALL_BATCH, LARGE_BATCH = (16, 192), (8, 288)
+BATCHES = 2  # in a step, each on a thread: that is far faster than cores sharing one batch
 BACKBONE_RATE, DECODER_RATE, WARM_UP = 5e-4, 2.5e-3, 150
 COOLED_SHARE = 0.6  # of the last weights, in those that are kept
 CHECK_EVERY, AVERAGE_EVERY = 500, 10
 GAP_BONUS = 3.0  # eyes, lips and the space between fingers are too few cells to count unless weighted
 USUAL_ERROR, ERROR_RATE = 0.12, 0.25
-HELD_OUT_AREA = 352**2
+HELD_OUT_AREA, LEAST_SKIN = 352**2, 0.003
 
 
 def load_examples(work: Path, *, held_out: bool) -> list[Example]:
@@ -41,9 +44,9 @@ def load_examples(work: Path, *, held_out: bool) -> list[Example]:
     return [Example(picture) for picture in pictures if picture.file("labels", ".png").exists()]
 
 
-def held_out_f1(logits_of: Callable[[np.ndarray], np.ndarray], examples: list[Example]) -> float:
-    """Mean F1 over the pictures, a third of which are relit. One without skin scores 1 if nothing is marked."""
-    rng, scores = np.random.default_rng(0), []
+def held_out_scores(logits_of: Callable[[np.ndarray], np.ndarray], examples: list[Example]) -> str:
+    """Means over the pictures with skin, and over those without. A third of them are relit."""
+    rng, scores, marked = np.random.default_rng(0), [], []
     for number, example in enumerate(examples):
         scale = (HELD_OUT_AREA / example.skin.size) ** 0.5
         width, height = (32 * round(side * scale / 32) for side in example.skin.shape[::-1])
@@ -51,9 +54,11 @@ def held_out_f1(logits_of: Callable[[np.ndarray], np.ndarray], examples: list[Ex
         if number % 3 == 0:
             rgb = augment.degrade(rng, augment.relight(rng, rgb, skin))
         found, truth = cv2.resize(logits_of(rgb), (width, height)) > 0, skin > 127
-        slack = 0.004 * skin.size
-        scores.append((2 * (found & truth).sum() + slack) / (found.sum() + truth.sum() + slack))
-    return float(np.mean(scores))
+        if truth.mean() > LEAST_SKIN:
+            scores.append(2 * (found & truth).sum() / (found.sum() + truth.sum()))
+        elif not truth.any():
+            marked.append(found.mean())
+    return f"held-out F1 {np.mean(scores or np.nan):.4f}  marked without skin {np.mean(marked or np.nan):.2%}"
 
 
 def loss_of(found: Outputs, *truth: torch.Tensor) -> torch.Tensor:
@@ -82,58 +87,59 @@ def errors_of(logits: torch.Tensor, skin: torch.Tensor) -> torch.Tensor:
     return (wrong / (torch.maximum(chance, skin).sum((1, 2)) + 200)).cpu()
 
 
-class Batches(Dataset[tuple[np.ndarray, Batch]]):
-    """Pictures that the student gets wrong come round more often: most backgrounds are learnt at once, a few not."""
+class Lesson(NamedTuple):
+    """What one batch teaches."""
 
-    def __init__(self, crops: Crops, large_from: int) -> None:
-        self.crops, self.large_from = crops, large_from
-        self.errors = torch.full((len(crops.examples),), USUAL_ERROR)  # a running mean for each picture
-
-    def __getitem__(self, step: int) -> tuple[np.ndarray, Batch]:
-        size, side = SMALL_BATCH if step <= self.large_from else LARGE_BATCH
-        rng = np.random.default_rng(step)
-        picks = rng.choice(len(self._chances), size, p=self._chances)
-        return picks, self.crops.batch(rng, picks, side)
-
-    def of(self, steps: range, workers: int) -> Iterator[tuple[torch.Tensor, list[torch.Tensor]]]:
-        """The chances hold over these steps, so that the batches do not depend on the workers' pace."""
-        self._chances = self.crops.chances(0.5 * USUAL_ERROR + self.errors.numpy())
-        for picks, batch in DataLoader(self, None, sampler=steps, num_workers=workers):
-            yield picks, [part.to(DEVICE) for part in batch]
+    loss: float
+    gradients: tuple[torch.Tensor, ...]
+    picks: np.ndarray
+    errors: torch.Tensor
 
 
-def optimisers_of(student: Student) -> tuple[Muon, torch.optim.AdamW]:
+def lesson_of(student: Student, crops: Crops, chances: np.ndarray, shape: tuple[int, int], seed: int) -> Lesson:
+    torch.set_flush_denormal(True)  # it holds for one thread
+    rng, (size, side) = np.random.default_rng(seed), shape
+    picks = rng.choice(len(chances), size, p=chances)
+    rgb, *truth = (torch.from_numpy(part).to(DEVICE) for part in crops.batch(rng, picks, side))
+    found = student(normalised(rgb))
+    loss = loss_of(found, *truth)
+    gradients = torch.autograd.grad(loss / BATCHES, student.trained())
+    return Lesson(loss.item(), gradients, picks, errors_of(found.skin, truth[0]))
+
+
+def optimisers_of(student: Student, pool: ThreadPoolExecutor) -> tuple[Muon, torch.optim.AdamW]:
     def groups(matrices: bool) -> list[dict[str, object]]:
         return [
             {"params": [weight for weight in part.parameters() if is_matrix(weight) == matrices], "peak": rate}
             for part, rate in ((student.stages, BACKBONE_RATE), (student.decoder, DECODER_RATE))
         ]
 
-    return Muon(groups(True)), torch.optim.AdamW(groups(False), betas=(0.9, 0.99), weight_decay=DECAY, fused=True)
+    return Muon(groups(True), pool), torch.optim.AdamW(groups(False), betas=(0.9, 0.99), weight_decay=DECAY, fused=True)
 
 
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--steps", type=int, default=STEPS)
-    parser.add_argument("--workers", type=int, default=1, help="processes that make the crops")
     args = parser.parse_args()
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)
+    torch.set_num_threads(max(torch.get_num_threads() // BATCHES, 1))
     cv2.setNumThreads(0)
-    cooling_from = round(args.steps * (1 - COOLING))
-    batches = Batches(Crops(load_examples(args.work, held_out=False)), round(args.steps * (1 - LARGE)))
+    cooling_from, large_from = (round(args.steps * (1 - share)) for share in (COOLING, LARGE))
+    crops, pool = Crops(load_examples(args.work, held_out=False)), ThreadPoolExecutor(BATCHES)
+    # Pictures that the student gets wrong come round more often: most backgrounds are learnt at once, a few not.
+    errors = torch.full((len(crops.examples),), USUAL_ERROR)
     held_out = load_examples(args.work, held_out=True)
 
     student = Student(pretrained=True).to(DEVICE, memory_format=torch.channels_last)
     student.stem.eval()
     average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.96), use_buffers=True).eval()
-    optimisers = optimisers_of(student)
+    optimisers = optimisers_of(student, pool)
     parts = {"student": student, "average": average, "muon": optimisers[0], "adam": optimisers[1]}
     steady, cooling = args.work / "checkpoint.pt", args.work / f"checkpoint-of-{args.steps}.pt"
     done = 0
     if steady.exists():
         saved = torch.load(cooling if cooling.exists() else steady, map_location=DEVICE)
-        done, batches.errors = saved["step"], saved["errors"].cpu()
+        done, errors = saved["step"], saved["errors"].cpu()
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
@@ -141,11 +147,12 @@ def main() -> None:
     def logits_of(rgb: np.ndarray) -> np.ndarray:
         return average(normalised(torch.from_numpy(rgb[None]).to(DEVICE))).skin[0, 0].cpu().numpy()
 
-    def learn(step: int, picks: torch.Tensor, rgb: torch.Tensor, *truth: torch.Tensor) -> float:
-        student.zero_grad()
-        found = student(normalised(rgb))
-        loss = loss_of(found, *truth)
-        loss.backward()
+    def learn(step: int) -> float:
+        chances = crops.chances(0.5 * USUAL_ERROR + errors.numpy())
+        teach = partial(lesson_of, student, crops, chances, SMALL_BATCH if step <= large_from else LARGE_BATCH)
+        lessons = list(pool.map(teach, range(BATCHES * step, BATCHES * (step + 1))))
+        for weight, first, *rest in zip(student.trained(), *(lesson.gradients for lesson in lessons), strict=True):
+            weight.grad = torch.empty_like(weight).copy_(sum(rest, first))  # fused Adam needs the weight's layout
         share = min(step / WARM_UP, 1, (args.steps + 1 - step) / (args.steps + 1 - cooling_from))
         for optimiser in optimisers:
             for group in optimiser.param_groups:
@@ -153,21 +160,20 @@ def main() -> None:
             optimiser.step()
         if step % AVERAGE_EVERY == 0:
             average.update_parameters(student)
-        batches.errors[picks] = batches.errors[picks].lerp(errors_of(found.skin, truth[0]), ERROR_RATE)
-        return loss.item()
+        for lesson in lessons:
+            errors[lesson.picks] = errors[lesson.picks].lerp(lesson.errors, ERROR_RATE)
+        return sum(lesson.loss for lesson in lessons) / BATCHES
 
     started = time.monotonic()
     checks = {*range(CHECK_EVERY, args.steps, CHECK_EVERY), cooling_from, args.steps}
     for last, step in pairwise([done, *sorted(check for check in checks if check > done)]):
-        steps = range(last + 1, step + 1)
-        drawn = zip(steps, batches.of(steps, args.workers), strict=True)
-        loss = np.mean([learn(number, picks, *batch) for number, (picks, batch) in drawn])
-        score = held_out_f1(logits_of, held_out)
+        loss = np.mean([learn(number) for number in range(last + 1, step + 1)])
+        scores = held_out_scores(logits_of, held_out)
         states = {name: part.state_dict() for name, part in parts.items()}
         with replacing(steady if step <= cooling_from else cooling) as draft:
-            torch.save({"step": step, "errors": batches.errors} | states, draft)
+            torch.save({"step": step, "errors": errors} | states, draft)
         minutes = (time.monotonic() - started) / 60
-        print(f"step {step}  loss {loss:.3f}  held-out F1 {score:.4f}  {minutes:.1f} min", flush=True)
+        print(f"step {step}  loss {loss:.3f}  {scores}  {minutes:.1f} min", flush=True)
 
     start, end = (torch.load(path, map_location=DEVICE)["average"] for path in (steady, cooling))
     average.load_state_dict({name: start[name] + COOLED_SHARE * (end[name] - start[name]) for name in end})

@@ -14,7 +14,7 @@ import torch
 from onnx import helper, numpy_helper
 from torch import nn
 
-from scripts.guide.distil import held_out_f1, load_examples
+from scripts.guide.distil import held_out_scores, load_examples
 from scripts.guide.network import OFFSET_UNIT, Student, normalised
 from scripts.guide.sources import command_line, replacing
 
@@ -66,7 +66,7 @@ def main() -> None:
     helper.set_model_props(model, {"stride": str(STRIDE)})
     session = onnxruntime.InferenceSession(model.SerializeToString())
     held_out = load_examples(args.work, held_out=True)
-    print(f"held-out F1 {held_out_f1(lambda rgb: session.run(['skin'], {'rgb': rgb[None]})[0][0, 0], held_out):.4f}")
+    print(held_out_scores(lambda rgb: session.run(["skin"], {"rgb": rgb[None]})[0][0, 0], held_out))
     with replacing(args.output) as draft:
         onnx.save(model, draft)
 

@@ -17,7 +17,9 @@ from scripts.guide.network import DESCRIPTION_SIZE, DEVICE
 from scripts.guide.sources import SKIN, Picture, command_line, gathered, replacing
 from scripts.guide.teacher import Teacher, at_patch_size
 
-COLOUR_WEIGHT = 0.4
+COLOUR_WEIGHT = 0.5
+LIFT, CERTAIN = 1.2, 4.0  # log odds
+NEARBY = 0.025  # of the picture's mean side
 MAX_PARTS = 255
 
 
@@ -38,6 +40,13 @@ class Describer:
     def __call__(self, features: np.ndarray) -> np.ndarray:
         description = (self._last_layer(features) - self._mean) @ self._axes
         return (description / np.linalg.norm(description, axis=2, keepdims=True)).astype(np.float16)
+
+
+def emboldened(logits: np.ndarray) -> np.ndarray:
+    """The teacher is timid about small and blurred limbs, so raise its answer wherever nothing nearby is certain."""
+    window = (2 * round(NEARBY * logits.size**0.5) + 1,) * 2
+    peak = cv2.blur(cv2.dilate(logits, np.ones(window, np.uint8)), window)
+    return logits + LIFT * np.clip(1 - peak / CERTAIN, 0, 1)
 
 
 def sharpened(logits: np.ndarray, rgb: np.ndarray) -> np.ndarray:
@@ -86,7 +95,7 @@ def label(teacher: Teacher, picture: Picture, features: np.ndarray) -> np.ndarra
     logits, kinds = (cv2.resize(answer[0].permute(1, 2, 0).cpu().numpy(), rgb.shape[1::-1]) for answer in answers)
     marks, published = landmarks_of(picture), annotate(picture, rgb.shape)
     kind = np.where(published.kind == HAND, HAND, kinds.argmax(2)).astype(np.uint8)
-    skin = SKIN / 2 * (1 + np.tanh(0.65 * sharpened(logits, rgb)))
+    skin = SKIN / 2 * (1 + np.tanh(0.65 * sharpened(emboldened(logits), rgb)))
     skin *= 1 - eyes_and_lips(marks, kind.shape) * (kind != HAND) / np.float32(255)
     if picture.has_mask and not picture.entry.source.mask_error:  # or the teacher's edges are the better
         skin = np.where(published.known == SKIN, published.skin, skin)

@@ -87,6 +87,9 @@ class Student(nn.Module):
         )
         nn.init.constant_(self.decoder.get_parameter("skin.0.bias"), -2.0)
 
+    def trained(self) -> list[nn.Parameter]:
+        return [weight for weight in self.parameters() if weight.requires_grad]
+
     def forward(self, pixels: torch.Tensor) -> Outputs:
         features = [self.stem(pixels)]
         for stage in self.stages:

@@ -1,6 +1,7 @@
 """The student's optimiser."""
 
 from collections.abc import Iterable
+from concurrent.futures import Executor
 
 import torch
 
@@ -19,19 +20,23 @@ class Muon(torch.optim.Optimizer):
     PyTorch's own takes no convolutions, and works in bfloat16, which most CPUs only emulate.
     """
 
-    def __init__(self, groups: Iterable[dict[str, object]]) -> None:
+    def __init__(self, groups: Iterable[dict[str, object]], pool: Executor) -> None:
         super().__init__(groups, {"lr": 0.0})
+        self._pool = pool
+
+    def step(self) -> None:
+        pairs = [(weight, group["lr"]) for group in self.param_groups for weight in group["params"]]
+        list(self._pool.map(self._change, *zip(*pairs, strict=True)))
 
     @torch.no_grad()
-    def step(self) -> None:
-        for group in self.param_groups:
-            for weight in group["params"]:
-                gradient = weight.grad.flatten(1)
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(gradient))
-                momentum.lerp_(gradient, 1 - MOMENTUM)
-                change = _whitened(gradient.lerp(momentum, MOMENTUM))
-                change *= ADAM_SIZE / change.square().mean().sqrt().clamp(min=1e-12)
-                weight.mul_(1 - group["lr"] * DECAY).sub_(change.reshape(weight.shape), alpha=group["lr"])
+    def _change(self, weight: torch.Tensor, rate: float) -> None:
+        assert weight.grad is not None
+        gradient = weight.grad.flatten(1)
+        momentum = self.state[weight].setdefault("momentum", torch.zeros_like(gradient))
+        momentum.lerp_(gradient, 1 - MOMENTUM)
+        change = _whitened(gradient.lerp(momentum, MOMENTUM))
+        change *= ADAM_SIZE / change.square().mean().sqrt().clamp(min=1e-12)
+        weight.mul_(1 - rate * DECAY).sub_(change.reshape(weight.shape), alpha=rate)
 
 
 def _whitened(matrix: torch.Tensor) -> torch.Tensor:
