@@ -77,9 +77,14 @@ def _settings(config: Config) -> dict[str, Any]:
 def _network_files(path: Path) -> list[Path]:
     """An ONNX file may keep its weights in others, as PyTorch's exporter does by default."""
     with naming_errors(path):
-        model = path.read_bytes()
+        return [path, *(path.parent / name for name in _external_names(path, _version(path)))]
+
+
+@lru_cache(maxsize=4)
+def _external_names(path: Path, version: tuple[int, ...]) -> list[str]:
+    model = path.read_bytes()
     names = {model[entry.end() : entry.end() + entry[1][0]] for entry in _EXTERNAL_DATA.finditer(model)}
-    return [path, *(path.parent / os.fsdecode(name) for name in sorted(names))]
+    return [os.fsdecode(name) for name in sorted(names)]
 
 
 def _changed(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
@@ -94,8 +99,12 @@ def _digest(paths: Iterable[Path]) -> str:
 def file_digest(path: Path) -> str:
     """Of every byte: a sample would take a disc for its second rip with one sector mended."""
     with naming_errors(path):
-        status = path.stat()
-        return _read_digest(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        return _read_digest(path, _version(path))
+
+
+def _version(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 @lru_cache(maxsize=256)  # a disc is read once for all its titles, and a model once for all the videos

@@ -7,6 +7,8 @@ from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from statistics import fmean
 
+import cv2
+
 from skinseg_cli.batch.job import Job, Outcome, Progress, Status, Totals
 from skinseg_cli.batch.publish import published
 from skinseg_cli.engine.pipeline import Pipeline, Segmented
@@ -78,7 +80,7 @@ def _count(
     first_keys, confidences = [], array("f")
     for group in groups:
         for measured in group:
-            without_skin += not measured.found.mask.max()
+            without_skin += not cv2.hasNonZero(measured.found.mask)
             shots += measured.found.cut
             if with_confidence and (confidence := measured.metrics.confidence) is not None:
                 confidences.append(confidence)

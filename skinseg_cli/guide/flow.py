@@ -23,6 +23,7 @@ _MAX_STEPS = 12
 _POSSIBLE = -3.0  # log odds from which a cell is worth following
 _FAIR_MISMATCH = 3.0  # levels of mean difference, beyond noise, at which a likeness is an eighth
 Index = np.unsignedinteger  # spares Numba the check for a negative one
+Corners = tuple[np.float32, np.float32, np.float32, np.float32]
 
 
 @cache
@@ -172,12 +173,15 @@ def _match(
 
 
 @kernel
-def _between(
-    grid: np.ndarray, up: Index, down: Index, west: Index, east: Index, below: np.float32, across: np.float32
-) -> np.float32:
-    upper = grid[up, west] + across * (grid[up, east] - grid[up, west])
-    lower = grid[down, west] + across * (grid[down, east] - grid[down, west])
-    return upper + below * (lower - upper)
+def _corners(grid: np.ndarray, up: Index, down: Index, west: Index, east: Index) -> Corners:
+    """As a tuple, which stays in registers."""
+    return grid[up, west], grid[up, east], grid[down, west], grid[down, east]
+
+
+@kernel
+def _between(corners: Corners, below: np.float32, across: np.float32) -> np.float32:
+    west, east = corners[0] + below * (corners[2] - corners[0]), corners[1] + below * (corners[3] - corners[1])
+    return west + across * (east - west)
 
 
 @kernel
@@ -186,7 +190,7 @@ def _add_moved(
 ) -> None:
     (rows, columns), (height, width) = share.shape, total.shape
     zero, last_x, last_y = np.float32(0), np.float32(width - 1.001), np.float32(height - 1.001)
-    xs, ys = vectors[..., 0], vectors[..., 1]
+    one = np.uint32(1)
     # A tile lies between the centres of four blocks, whose vectors and shares are interpolated over it.
     for row in range(-1, rows):
         up, down, top = np.uint64(max(row, 0)), np.uint64(min(row + 1, rows - 1)), BLOCK * row + BLOCK // 2
@@ -194,15 +198,17 @@ def _add_moved(
             west, east = np.uint64(max(column, 0)), np.uint64(min(column + 1, columns - 1))
             if not (followed[up, west] & followed[up, east] & followed[down, west] & followed[down, east]):
                 continue
-            left = BLOCK * column + BLOCK // 2
-            for y in range(max(top, 0), min(top + BLOCK, height)):
-                below = np.float32((y - top + 0.5) / BLOCK)
-                for x in range(max(left, 0), min(left + BLOCK, width)):
-                    across = np.float32((x - left + 0.5) / BLOCK)
-                    from_x = min(max(np.float32(x) + _between(xs, up, down, west, east, below, across), zero), last_x)
-                    from_y = min(max(np.float32(y) + _between(ys, up, down, west, east, below, across), zero), last_y)
+            xs, ys = _corners(vectors[..., 0], up, down, west, east), _corners(vectors[..., 1], up, down, west, east)
+            left, shares = BLOCK * column + BLOCK // 2, _corners(share, up, down, west, east)
+            for down_tile in range(BLOCK):
+                for across_tile in range(BLOCK):
+                    y, x = np.uint32(top + down_tile), np.uint32(left + across_tile)
+                    if y >= height or x >= width:  # which is also true of -1
+                        continue
+                    below, across = np.float32((down_tile + 0.5) / BLOCK), np.float32((across_tile + 0.5) / BLOCK)
+                    from_x = min(max(np.float32(x) + _between(xs, below, across), zero), last_x)
+                    from_y = min(max(np.float32(y) + _between(ys, below, across), zero), last_y)
                     u, v = np.uint32(from_x), np.uint32(from_y)
-                    one = np.uint32(1)
-                    logit = _between(logits, v, v + one, u, u + one, from_y - np.float32(v), from_x - np.float32(u))
-                    weight = _between(share, up, down, west, east, below, across)
-                    total[np.uint64(y), np.uint64(x)] += weight * (logit + np.float32(SURE))
+                    around = _corners(logits, v, v + one, u, u + one)
+                    logit = _between(around, from_y - np.float32(v), from_x - np.float32(u))
+                    total[y, x] += _between(shares, below, across) * (logit + np.float32(SURE))

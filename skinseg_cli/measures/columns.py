@@ -11,7 +11,7 @@ Record = TypeVar("Record")
 class Column(NamedTuple):
     """A field's format and its source. A value of None is an empty cell."""
 
-    format: str  # as for the % operator
+    format: str  # as for `format`, in which z keeps the sign off a zero
     get: Callable[[Any], Any] = lambda value: value  # from whatever the record is measured on, for `measure`
     parts: tuple[str, ...] = ()  # the headings, for a tuple that takes a cell for each item
 
@@ -38,7 +38,7 @@ def cells(record: object) -> list[str]:
         if value is None:
             row += [""] * (len(column.parts) or 1)
         elif column.parts:
-            row += [column.format % part for part in value]
+            row += [format(part, column.format) for part in value]
         else:
-            row.append(column.format % value)
+            row.append(format(value, column.format))
     return row

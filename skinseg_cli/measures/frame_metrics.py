@@ -26,8 +26,8 @@ class _Readings(NamedTuple):
 class FrameTime:
     """The columns with which a frame's row begins."""
 
-    frame: Annotated[int, Column("%d", lambda frame: frame.number)]
-    time_s: Annotated[float, Column("%.6f", lambda frame: frame.seconds)]
+    frame: Annotated[int, Column("d", lambda frame: frame.number)]
+    time_s: Annotated[float, Column("z.6f", lambda frame: frame.seconds)]
 
 
 def _parameters(of: _Readings) -> tuple[float, ...] | None:
@@ -38,23 +38,23 @@ def _parameters(of: _Readings) -> tuple[float, ...] | None:
 class Metrics:
     """One row of the metrics file, after the frame's number and time. What needs skin is None without it."""
 
-    skin_fraction: Annotated[float, Column("%.8f", lambda of: of.skin.pixels / of.found.mask.size if of.skin else 0.0)]
+    skin_fraction: Annotated[float, Column("z.8f", lambda of: of.skin.pixels / of.found.mask.size if of.skin else 0.0)]
     mean_rgb: Annotated[
         tuple[float, ...] | None,  # 0 to 255, over every masked pixel
-        Column("%.5f", lambda of: of.skin and tuple(map(float, of.skin.mean_rgb)), ("mean_r", "mean_g", "mean_b")),
+        Column("z.5f", lambda of: of.skin and tuple(map(float, of.skin.mean_rgb)), ("mean_r", "mean_g", "mean_b")),
     ]
     bbox: Annotated[
         tuple[int, ...] | None,
-        Column("%d", lambda of: of.skin and tuple(map(int, of.skin.box)), ("bbox_x", "bbox_y", "bbox_w", "bbox_h")),
+        Column("d", lambda of: of.skin and tuple(map(int, of.skin.box)), ("bbox_x", "bbox_y", "bbox_w", "bbox_h")),
     ]
-    stage: Annotated[TrackerStage, Column("%s", lambda of: of.found.stage)]
-    cut: Annotated[bool, Column("%d", lambda of: of.found.cut)]
-    key_age: Annotated[int | None, Column("%d", lambda of: of.found.key_age)]
-    parameters: Annotated[tuple[float, ...] | None, Column("%.5f", _parameters, PARAMETER_NAMES)]
-    cct_k: Annotated[float | None, Column("%.0f", lambda of: of.light and of.light.cct_k)]
-    confidence: Annotated[float | None, Column("%.4f", lambda of: of.light and of.light.confidence)]
-    damaged: Annotated[bool, Column("%d", lambda of: of.frame.damaged)]
-    time_repaired: Annotated[bool, Column("%d", lambda of: of.frame.time_repaired)]
+    stage: Annotated[TrackerStage, Column("s", lambda of: of.found.stage)]
+    cut: Annotated[bool, Column("d", lambda of: of.found.cut)]
+    key_age: Annotated[int | None, Column("d", lambda of: of.found.key_age)]
+    parameters: Annotated[tuple[float, ...] | None, Column("z.5f", _parameters, PARAMETER_NAMES)]
+    cct_k: Annotated[float | None, Column("z.0f", lambda of: of.light and of.light.cct_k)]
+    confidence: Annotated[float | None, Column("z.4f", lambda of: of.light and of.light.confidence)]
+    damaged: Annotated[bool, Column("d", lambda of: of.frame.damaged)]
+    time_repaired: Annotated[bool, Column("d", lambda of: of.frame.time_repaired)]
 
 
 class Measurer:

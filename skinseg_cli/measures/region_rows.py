@@ -16,13 +16,13 @@ from skinseg_cli.regions.runs import Shape, outlines, painted
 class RegionRow:
     """One row of the regions file, after the frame's number and time."""
 
-    region: Annotated[int, Column("%d")]  # its number
-    kind: Annotated[Kind, Column("%s")]
-    area: Annotated[int, Column("%d")]  # in pixels
-    x: Annotated[float, Column("%.2f")]  # the centroid; the centre of the top left pixel is 0, 0
-    y: Annotated[float, Column("%.2f")]
-    bbox: Annotated[tuple[int, ...], Column("%d", parts=("bbox_x", "bbox_y", "bbox_w", "bbox_h"))]
-    mean_rgb: Annotated[tuple[float, ...], Column("%.5f", parts=("mean_r", "mean_g", "mean_b"))]
+    region: Annotated[int, Column("d")]  # its number
+    kind: Annotated[Kind, Column("s")]
+    area: Annotated[int, Column("d")]  # in pixels
+    x: Annotated[float, Column("z.2f")]  # the centroid; the centre of the top left pixel is 0, 0
+    y: Annotated[float, Column("z.2f")]
+    bbox: Annotated[tuple[int, ...], Column("d", parts=("bbox_x", "bbox_y", "bbox_w", "bbox_h"))]
+    mean_rgb: Annotated[tuple[float, ...], Column("z.5f", parts=("mean_r", "mean_g", "mean_b"))]
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,8 +67,8 @@ def test_sinks_share_one_measurement_of_each_frame(size):
 def test_a_tables_header_and_rows_follow_from_its_columns(tmp_path):
     @dataclass
     class Word:
-        text: Annotated[str, Column("%s", str.upper)]
-        ends: Annotated[tuple | None, Column("%.1f", lambda word: (0, len(word)) if word else None, ("from", "to"))]
+        text: Annotated[str, Column("s", str.upper)]
+        ends: Annotated[tuple | None, Column("z.1f", lambda word: (-0.01, len(word)) if word else None, ("from", "to"))]
 
     with open_table(tmp_path / "words.csv", Word) as write_row:
         write_row(measure(Word, "a,b"))

@@ -12,6 +12,7 @@ from av import VideoFrame
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 from av.video.stream import VideoStream
 
+from skinseg_cli.jit import kernel
 from skinseg_cli.media.colour.codes import MATRIX_601, MATRIX_709, MATRIX_RGB
 from skinseg_cli.media.info import VideoInfo
 from skinseg_cli.media.read.container import file_url
@@ -65,6 +66,15 @@ def _deep_levels(black: int, white: int, overshoot: int) -> np.ndarray:
     levels = black + (white - black) / 255 * np.arange(256)
     levels[[0, -1]] += -overshoot, overshoot
     return levels.round().astype(np.uint16)
+
+
+@kernel
+def _stretch(mask: np.ndarray, black: np.uint8, gain: np.uint16, luma: np.ndarray) -> None:
+    """`gain` is in 256ths. Kept to 16 bits, this is four times as fast as OpenCV, which goes by way of floats."""
+    for y in range(len(mask)):
+        values, row = mask[y], luma[y]
+        for x in range(len(values)):
+            row[x] = np.uint8(black + np.uint8(np.uint16(np.uint16(values[x] * gain) + np.uint16(128)) >> np.uint16(8)))
 
 
 class MovieWriter:
@@ -145,11 +155,11 @@ class MovieWriter:
         if mask.shape != (self._info.height, self._info.width) or mask.dtype != np.uint8:
             raise ValueError(f"expected a {self._info.width}x{self._info.height} uint8 mask")
         canvas, form = self._canvas or self._canvas_in(self._layout), self._format
-        luma = self._planes[0][: len(mask), : mask.shape[1]]
+        luma = self._planes[0]
         if luma.dtype == np.uint8:
-            cv2.convertScaleAbs(mask, luma, (form.white - form.black) / 255, form.black)
+            _stretch(mask, np.uint8(form.black), np.uint16(round(256 / 255 * (form.white - form.black))), luma)
         else:
-            cv2.LUT(mask, _deep_levels(form.black, form.white, form.overshoot), luma)
+            cv2.LUT(mask, _deep_levels(form.black, form.white, form.overshoot), luma[: len(mask), : mask.shape[1]])
         return canvas
 
     def _draw_picture(self, picture: Picture) -> VideoFrame:
