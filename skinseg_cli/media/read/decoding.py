@@ -106,10 +106,13 @@ class Decoder:
     def _demux(self) -> Generator[av.Packet | None, None, None]:
         """Each packet of the stream, then the None that drains the decoder."""
         stamps, last_dts = self.stamps, None
+        padded = self._container.format.name == "dv"  # FFmpeg fills out a cut frame from the one before
         try:
             for count, packet in enumerate(self._container.demux(self._stream)):
                 if not packet.size:  # this would drain the decoder early
                     continue
+                if padded and 0 < self._container.size < (packet.pos or 0) + packet.size:
+                    break
                 pts, dts = packet.pts, packet.dts
                 if dts is not None:
                     if last_dts is not None and dts < last_dts:

@@ -345,3 +345,11 @@ def test_stopping_early_ends_the_decoders_threads(tmp_path):
         assert len(set(tasks.iterdir()) - before) == 3
     time.sleep(0.05)  # the system lists a joined thread for a moment longer
     assert not set(tasks.iterdir()) - before
+
+
+@pytest.mark.parametrize("name", ["cut.dv", "cut.y4m"])
+def test_half_a_frame_at_the_end_of_a_file_without_a_length_is_no_frame(tmp_path, name):
+    path = pattern(tmp_path / name, "-pix_fmt", "yuv420p", frames=4, size="720x576")
+    assert len(frames_of(path)) == 4
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 8])
+    assert len(frames_of(path)) == 3
