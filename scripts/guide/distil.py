@@ -96,12 +96,15 @@ class Lesson(NamedTuple):
     errors: torch.Tensor
 
 
-def lesson_of(student: Student, crops: Crops, chances: np.ndarray, shape: tuple[int, int], seed: int) -> Lesson:
+def lesson_of(
+    student: Student, crops: Crops, chances: np.ndarray, shape: tuple[int, int], seed: int, *, bfloat16: bool
+) -> Lesson:
     torch.set_flush_denormal(True)  # it holds for one thread
     rng, (size, side) = np.random.default_rng(seed), shape
     picks = rng.choice(len(chances), size, p=chances)
     rgb, *truth = (torch.from_numpy(part).to(DEVICE) for part in crops.batch(rng, picks, side))
-    found = student(normalised(rgb))
+    with torch.autocast(DEVICE.type, torch.bfloat16, enabled=bfloat16):
+        found = Outputs(*(part.float() for part in student(normalised(rgb))))
     loss = loss_of(found, *truth)
     gradients = torch.autograd.grad(loss / BATCHES, student.trained())
     return Lesson(loss.item(), gradients, picks, errors_of(found.skin, truth[0]))
@@ -120,6 +123,7 @@ def optimisers_of(student: Student, pool: ThreadPoolExecutor) -> tuple[Muon, tor
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--bfloat16", action="store_true", help="faster where the processor has it, else far slower")
     args = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(max(torch.get_num_threads() // BATCHES, 1))
@@ -149,7 +153,8 @@ def main() -> None:
 
     def learn(step: int) -> float:
         chances = crops.chances(0.5 * USUAL_ERROR + errors.numpy())
-        teach = partial(lesson_of, student, crops, chances, SMALL_BATCH if step <= large_from else LARGE_BATCH)
+        shape = SMALL_BATCH if step <= large_from else LARGE_BATCH
+        teach = partial(lesson_of, student, crops, chances, shape, bfloat16=args.bfloat16)
         lessons = list(pool.map(teach, range(BATCHES * step, BATCHES * (step + 1))))
         for weight, first, *rest in zip(student.trained(), *(lesson.gradients for lesson in lessons), strict=True):
             weight.grad = torch.empty_like(weight).copy_(sum(rest, first))  # fused Adam needs the weight's layout

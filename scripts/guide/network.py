@@ -7,6 +7,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from scripts.guide.depthwise import Depthwise
+
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 BACKBONE = "mobilenetv3_large_100.ra_in1k"
 SKIN_STRIDE, PARTS_STRIDE, COARSE_STRIDE = 2, 8, 16
@@ -22,7 +24,7 @@ def normalised(rgb: torch.Tensor) -> torch.Tensor:
 
 def convolution(inputs: int, outputs: int, size: int = 1, *, relu: bool = True) -> nn.Sequential:
     """Pointwise, or depthwise when `size` is over 1."""
-    layer = nn.Conv2d(inputs, outputs, size, padding=size // 2, groups=inputs if size > 1 else 1, bias=False)
+    layer = Depthwise(inputs, size) if size > 1 else nn.Conv2d(inputs, outputs, 1, bias=False)
     return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True) if relu else nn.Identity())
 
 
@@ -66,6 +68,10 @@ class Student(nn.Module):
         for path, layer in list(blocks.named_modules()):
             if path.endswith(".se") and not isinstance(layer, nn.Identity):
                 blocks.set_submodule(path, SqueezeExcite(layer))
+            elif path.endswith(".conv_dw"):
+                faster = Depthwise(layer.in_channels, layer.kernel_size[0], layer.stride[0])
+                faster.weight = layer.weight
+                blocks.set_submodule(path, faster)
         first, (entry, *rest), to_8, to_16, at_16, to_32, _ = blocks.children()
         # The layers at half size see only edges and colours, and would take a third of the time to train.
         self.stem = nn.Sequential(backbone.get_submodule("conv_stem"), backbone.get_submodule("bn1"), first, entry)

@@ -53,6 +53,21 @@ def make_sources(train):
     return label
 
 
+@pytest.mark.parametrize(("size", "stride"), [(3, 1), (3, 2), (5, 1), (5, 2)])
+def test_the_fast_depthwise_gradients_are_pytorchs(size, stride):
+    import torch
+
+    from scripts.guide.depthwise import Depthwise
+
+    torch.manual_seed(0)
+    layer, features = Depthwise(20, size, stride), torch.randn(3, 20, 9, 12, requires_grad=True)
+    ours = layer(features)
+    plain = torch.nn.functional.conv2d(features, layer.weight, None, stride, size // 2, groups=20)
+    pull = torch.randn_like(plain)
+    found, expected = (torch.autograd.grad(output, (features, layer.weight), pull) for output in (ours, plain))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
 def test_the_commands_lead_from_pictures_to_a_guide(tmp_path):
     train, work = tmp_path / "train", tmp_path / "work"
     published = make_sources(train)
@@ -65,7 +80,7 @@ def test_the_commands_lead_from_pictures_to_a_guide(tmp_path):
         assert 0.3 < np.mean(cv2.imread(str(path))[..., 0] > 127) / np.mean(published > 0) < 4  # a rough teacher
 
     step("distil", work, "--steps", 4)
-    lengthened = step("distil", work, "--steps", 8)
+    lengthened = step("distil", work, "--steps", 8, "--bfloat16")
     assert [line.split()[1] for line in lengthened.splitlines()] == ["3", "8"]  # on from step 2, where it began to cool
     step("export", work, tmp_path / "guide.onnx")
     answer = load_network(tmp_path / "guide.onnx")(np.zeros((64, 96, 3), np.uint8))
