@@ -27,7 +27,7 @@ from scripts.guide.network import COARSE_STRIDE, DEVICE, SKIN_STRIDE, Outputs, S
 from scripts.guide.optimiser import DECAY, Muon, is_matrix
 from scripts.guide.sources import command_line, gathered, replacing
 
-STEPS, COOLING, LARGE = 9000, 0.6, 0.35  # the last shares of the steps, with a falling rate and with large crops
+STEPS, COOLING, LARGE = 12000, 0.6, 0.35  # the last shares of the steps, with a falling rate and with large crops
 # Crops in a batch, and their side. Many small ones teach faster; large ones are more like whole frames.
 SMALL_BATCH, LARGE_BATCH = (16, 192), (8, 288)
 BATCHES = 2  # in a step, each on a thread: that is far faster than cores sharing one batch
