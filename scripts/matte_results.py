@@ -53,12 +53,10 @@ def mattes(test: Path, base: Config) -> None:
     close_ups = [clip for clip in find_clips([test / "wild"]) if clip.name.startswith(CLOSE_UPS)]
     rows = []
     for config in (base, replace(base, quality="best")):
-        still, close = (evaluate(clips, config).scores.mean for clips in (stills, close_ups))
+        outline = evaluate(stills, config).scores.mean["outline_f1"]
         worst = np.percentile([found for clip in close_ups for found in jumps(clip, config)], 95)
-        figures = f"{still['f1']:.3f}", f"{still['outline_f1']:.3f}", f"{close['holes_marked']:.0%}"
-        rows.append([f"`{config.quality}`", *figures, f"{close['recall']:.3f}", f"{worst:.2f}"])
-    header = ["`stills`: F1", "`stills`: outline F1", "Close-ups: eyes and mouths marked", "Their recall", "Their jump"]
-    replace_table(PAGE, "mattes", ["`--quality`", *header], rows)
+        rows.append([f"`{config.quality}`", f"{outline:.3f}", f"{worst:.2f}"])
+    replace_table(PAGE, "mattes", ["`--quality`", "`stills`: outline F1", "Close-ups: jump"], rows)
 
 
 def corrected_f1(clip: Clip, config: Config) -> float | None:

@@ -39,12 +39,14 @@ def read_label(path: Path) -> np.ndarray:
 def read_correction(path: Path) -> np.ndarray:
     """As a label, but clear is unpainted, and a colour that is nearly black or a wrong grey is not taken for skin."""
     image = load_label_image(path, transparent=DONT_CARE)
+    dark, light = image.level < _DARK, image.neutral & (image.level >= _LIGHT)
+    if image.level.max() > 1:  # or it holds a class's index
+        pixels = image.pixels.copy()
+        pixels[dark], pixels[light] = 0, 255
+        image = LabelImage(pixels, image.lossy, image.indices)
     label = LabelReader(NO_LEGEND, _REPAINT_CORRECTION).classify(image, path)
-    dark = image.level < _DARK
-    if np.mean((label == SKIN) & image.neutral & ~dark & (image.level < _LIGHT)) > 0.5:
+    if np.mean((label == SKIN) & image.neutral & ~dark & ~light) > 0.5:
         raise SkinsegError(f"{path}: is mostly a grey that is not mid-grey. To go on, {_REPAINT_CORRECTION}")
-    if np.count_nonzero(label == DONT_CARE) > np.count_nonzero(label == BACKGROUND):  # strokes, and no class indices
-        label[dark] = BACKGROUND
     return label
 
 
@@ -89,14 +91,16 @@ def load_label_image(path: Path, transparent: int = BACKGROUND) -> LabelImage:
             return LabelImage(np.maximum(deep_grey(image), np.asarray(image) > 0))
         indices = np.asarray(image) if image.mode == "P" else None
         if image.has_transparency_data:
-            return LabelImage(_flattened(image, transparent), lossy, indices)
+            return LabelImage(_flattened(image, transparent, path), lossy, indices)
         return LabelImage(np.asarray(image.convert("L" if image.mode in {"1", "L"} else "RGB")), lossy, indices)
 
 
-def _flattened(image: Image.Image, transparent: int) -> np.ndarray:
+def _flattened(image: Image.Image, transparent: int, path: Path) -> np.ndarray:
     rgba = np.asarray(image.convert("RGBA"))
     rgb, alpha = rgba[..., :3].copy(), rgba[..., 3]
     unused = not alpha.any() and np.ptp(rgb, axis=(0, 1)).any()  # some programs leave the fourth channel at zero
+    if unused and transparent == DONT_CARE:  # but an eraser leaves the same
+        raise SkinsegError(f"{path}: is wholly clear, but hides a picture. Save it without alpha, or remove it")
     if alpha.min() > alpha.max() // 2 or unused:
         return rgb
     solid = alpha > alpha.max() // 2

@@ -15,7 +15,7 @@ _GRID_SIDE = 288  # cells in the picture's mean side
 _GRID_UNIT = 8
 _WHOLE = 0.75  # a correction that paints more of the frame than this is a whole mask, and not strokes
 _NEAR = 8  # cells from an edit, within which the rest of a whole mask lasts too
-_WHITE_BLUR, _BLACK_BLUR = 0.8, 1.5  # cells
+_STROKE_BLUR, _BLACK_BLUR = 0.8, 1.5  # cells
 _EDGE_GAIN = 4
 
 
@@ -42,7 +42,7 @@ class Corrector:
             painted, paint = _lasting_paint(label, found.mask, grid)
             self._tracker.put(rgb, skin, painted, paint)
             corrected = _under_label(corrected, label, paint != UNPAINTED)
-        if not self._tracker.paint.any():
+        if self._tracker.is_spent:
             self._tracker = None
         return corrected
 
@@ -59,7 +59,9 @@ def _lasting_paint(label: np.ndarray, mask: np.ndarray, grid: Size) -> tuple[np.
     added = _shares((label == SKIN) & (mask == BACKGROUND), grid) > 0.5
     removed = _shares((label == BACKGROUND) & (mask == SKIN), grid) > 0.5
     # Two runs of one method differ by slivers along the outline, which are nobody's edit.
-    edits = cv2.morphologyEx((added | removed).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    changed, marked = (added | removed).view(np.uint8), (_shares(mask, grid) > 0.5).view(np.uint8)
+    outline = cv2.morphologyEx(marked, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    edits = cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) | (changed > outline)
     near = cv2.distanceTransform(1 - edits, cv2.DIST_L2, 3) <= _NEAR
     return painted, np.where(white > black, WHITE, np.where(removed, COVER, BLACK)) * (painted & near)
 
@@ -78,8 +80,9 @@ def _under_paint(found: Segmentation, paint: np.ndarray, marked: np.ndarray) -> 
     # Black goes by the vote of the marked cells nearby, so that it takes their outline with it and leaves no rim.
     votes = marked + np.float32(1e-3)
     allowed = _blurred(votes * (paint < BLACK), _BLACK_BLUR) / _blurred(votes, _BLACK_BLUR)
-    ceiling = _enlarged(allowed, found.mask.shape)
-    floor = _enlarged(_blurred((paint == WHITE).astype(np.float32), _WHITE_BLUR), found.mask.shape)
+    uncovered = _blurred((paint != COVER).astype(np.float32), _STROKE_BLUR)  # or a thin stroke would be outvoted
+    ceiling = _enlarged(np.minimum(allowed, uncovered), found.mask.shape)
+    floor = _enlarged(_blurred((paint == WHITE).astype(np.float32), _STROKE_BLUR), found.mask.shape)
     mask = cv2.threshold(np.maximum(np.minimum(found.mask, ceiling), floor), 127, 255, cv2.THRESH_BINARY)[1]
     matte = None if found.matte is None else np.maximum(np.minimum(found.matte, ceiling), floor)
     return replace(found, mask=mask, matte=matte)

@@ -5,6 +5,8 @@ wrong at outlines and in fast motion, so a cell that no longer looks as it remem
 that do. Cells are copied and never blended, so paint does not fade, however long the shot.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -24,6 +26,7 @@ _VOTE_SCALE = 5.0  # by which a vote falls to 1/e
 _PER_CELL = 0.6  # added for each cell of distance from where the flow points
 _CHROMA_WEIGHT = 1.5  # shading changes brightness more than hue
 _ADAPTATION = 0.1  # the share of its present colour that a cell takes on in each frame
+_FLASH, _LONGEST_FLASH = 16.0, 8  # levels by which the picture's mean changes at once, and frames
 
 
 def _spiral(count: int, reach: float) -> np.ndarray:
@@ -36,39 +39,58 @@ _REACH = 28  # cells
 _STEPS = _spiral(64, _REACH)
 
 
+class _State(NamedTuple):
+    cells: np.ndarray
+    grey: np.ndarray
+    mean: np.ndarray  # of each channel, plus one
+    deviation: np.ndarray
+
+    @classmethod
+    def blank(cls, rgb: np.ndarray) -> "_State":
+        mean, deviation = (part.ravel().astype(np.float32) + 1 for part in cv2.meanStdDev(rgb))
+        cells = np.zeros((*rgb.shape[:2], _PAINT + 1), np.float32)
+        return cls(cells, cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), mean, deviation)
+
+
 class PaintTracker:
     """Pictures are (rows, columns, 3) uint8 RGB on the grid, and `skin` is where the method marks them."""
 
     def __init__(self, rgb: np.ndarray, skin: np.ndarray) -> None:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self._flow.setFinestScale(1)
-        self._grey, self._light = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), _light(rgb)
-        self._cells = np.zeros((*skin.shape, _PAINT + 1), np.float32)
+        # A flash washes out the colours by which paint is followed, so each frame starts from the last without one.
+        self._now = self._settled = _State.blank(rgb)
+        self._flashes = 0
         self.put(rgb, skin, np.ones(skin.shape, bool), np.full(skin.shape, UNPAINTED))
 
     @property
     def paint(self) -> np.ndarray:
-        return self._cells[..., _PAINT]
+        return self._now.cells[..., _PAINT]
+
+    @property
+    def is_spent(self) -> bool:
+        return not self._settled.cells[..., _PAINT].any()
 
     def put(self, rgb: np.ndarray, skin: np.ndarray, where: np.ndarray, paint: np.ndarray) -> None:
         """Replace the paint on part of the present picture."""
         at_rest = np.zeros((*skin.shape, 2))
-        self._cells[where] = np.dstack([rgb, at_rest, skin | (paint == WHITE), paint])[where]
+        self._now.cells[where] = np.dstack([rgb, at_rest, skin | (paint == WHITE), paint])[where]
+        self._settled, self._flashes = self._now, 0
 
     def follow(self, rgb: np.ndarray, skin: np.ndarray) -> None:
         """Move on to the next picture."""
-        grey, light = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), _light(rgb)
-        gains = light / self._light  # of a fade or a flash
-        self._cells[..., :_X] *= gains
-        flow = self._flow.calc(grey, cv2.convertScaleAbs(self._grey, alpha=float(gains.mean())), None)  # type: ignore[call-overload]
-        moved, tally = np.empty_like(self._cells), np.zeros((COVER + 1, 4))
-        near_paint = cv2.dilate(self.paint.astype(np.uint8), np.ones((2 * _REACH + 1,) * 2, np.uint8))
-        _move(self._cells, flow, rgb.astype(np.float32), skin, near_paint, _STEPS, tally, moved)
-        self._cells, self._grey, self._light = moved, grey, light
-
-
-def _light(rgb: np.ndarray) -> np.ndarray:
-    return np.array(cv2.mean(rgb)[:3], np.float32) + 1
+        last, now = self._settled, _State.blank(rgb)
+        is_flash = np.abs(now.mean - last.mean).max() > _FLASH
+        gains = now.deviation / last.deviation if is_flash else now.mean / last.mean  # a flash also adds haze
+        offsets, cells = now.mean - 1 - gains * (last.mean - 1), last.cells.copy()
+        cells[..., :_X] = gains * cells[..., :_X] + offsets
+        relit = cv2.addWeighted(last.grey, float(gains.mean()), last.grey, 0, float(offsets.mean()))
+        flow = self._flow.calc(now.grey, relit, None)  # type: ignore[call-overload]
+        near_paint = cv2.dilate(cells[..., _PAINT].astype(np.uint8), np.ones((2 * _REACH + 1,) * 2, np.uint8))
+        _move(cells, flow, rgb.astype(np.float32), skin, near_paint, _STEPS, np.zeros((COVER + 1, 4)), now.cells)
+        self._now, self._flashes = now, self._flashes + 1
+        if not is_flash or self._flashes > _LONGEST_FLASH:
+            self._settled, self._flashes = now, 0
 
 
 @kernel

@@ -107,6 +107,28 @@ def test_any_black_takes_skin_out_and_the_rest_is_unpainted(run, ground, black):
     assert np.array_equal(run({0: layer}, [scene(30)])[0].mask > 0, extra(30))
 
 
+@pytest.mark.parametrize("black", [(10, 10, 10), (32, 31, 35)])
+@pytest.mark.parametrize("white", [(255, 255, 255), (250, 250, 250), (0, 0, 0)])
+def test_any_black_takes_skin_out_of_an_exported_mask(run, black, white):
+    edited = np.where(lead(30)[..., None], black, extra(30)[..., None] * white).astype(np.uint8)
+    edited[extra(30) & extra(32)] = 255 * any(white)
+    assert np.array_equal(run({0: edited}, [scene(30)])[0].mask > 0, extra(30) & any(white))
+
+
+def test_an_erased_layer_is_not_taken_for_a_mask(run):
+    with pytest.raises(SkinsegError, match=r"0\.png: is wholly clear"):
+        run({0: np.where(neck(0)[..., None], (255, 255, 255, 0), 0).astype(np.uint8)})
+
+
+@pytest.mark.parametrize("base", [128, 255 * lead(0)], ids=["strokes", "an exported mask, edited"])
+def test_thin_strokes_last(run, base):
+    black, white = np.zeros((2, HEIGHT, WIDTH), bool)
+    black[29:31, 20:40] = white[80:82, 100:140] = True
+    after = run({0: painted(base, black=black, white=white)}, [scene(0)] * 2)[1].mask > 0
+    assert after[black].mean() < 0.3
+    assert after[white].mean() > 0.7
+
+
 def test_a_mask_of_class_indices_still_marks_its_class(run):
     assert np.array_equal(run({0: neck(0).astype(np.uint8)}, [scene(0)])[0].mask > 0, neck(0))
 
@@ -122,6 +144,14 @@ def test_a_later_correction_overrides_only_where_it_paints(run):
     results = run({0: first, 5: painted(white=lead(5))}, [scene(number) for number in range(9)])
     assert overlap(results[4], neck(4)) > 0.8
     assert overlap(results[8], lead(8) | neck(8) | extra(8)) > 0.93
+
+
+@pytest.mark.parametrize("haze", [0.3, 0.6, 1])
+@pytest.mark.parametrize("length", [1, 3])
+def test_white_paint_outlasts_a_flash_that_washes_the_picture_out(run, haze, length):
+    frames = [scene(number) for number in range(12)]
+    frames[3 : 3 + length] = [(255 * haze + (1 - haze) * rgb).astype(np.uint8) for rgb in frames[3 : 3 + length]]
+    assert np.mean(run({0: painted(white=neck(0))}, frames)[11].mask[neck(11)] > 0) > 0.9
 
 
 def test_paint_outlasts_a_flash_but_not_a_cut(run):
