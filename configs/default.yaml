@@ -50,7 +50,7 @@ closer_look: null
 # The most frames from one key frame to the next. 1 runs the guide on every frame.
 key_interval: null
 # A key frame is added midway between two whose masks, carried there, disagree on more than
-# this percentage of the skin (100 is never)...
+# this percentage of the skin (100 or more is never)...
 key_change: null
 # ...as long as, on average, no more than this share of the frames are key frames.
 key_share: null

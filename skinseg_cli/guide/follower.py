@@ -1,5 +1,6 @@
 """The guide's maps for every frame: which frames are key frames, and which wait for the next one."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -43,6 +44,10 @@ class Follower:
         self._last: Carried | None = None  # the last key frame, as seen from the last frame answered
         self._waiting: list[_Waiting] = []
         self._keys_in_hand = _SAVED_KEYS
+        self._interval = self._preset.key_interval
+        if self._preset.key_change < 100 and self._preset.key_share:
+            # Frames too early to wait for the next key frame go unchecked: allow no more than the budget forces.
+            self._interval = min(self._interval, self._lookahead + math.ceil(min(1 / self._preset.key_share, 1e6)))
 
     def push(self, picture: Picture, *, afresh: bool) -> list[Hint]:
         """`afresh` says that the picture is unlike the last, so that nothing is carried between them."""
@@ -52,13 +57,9 @@ class Follower:
         if afresh or self._last is None:
             return [*hints, self._arrive_at(self._look(frame))]
         self._waiting.append(frame)
-        age = self._last.motion.age + len(self._waiting)
-        to_next_key = self._preset.key_interval - age
+        to_next_key = self._interval - self._last.motion.age - len(self._waiting)
         if to_next_key <= self._lookahead:
             return [] if to_next_key else self.flush()
-        # With no later frame to check the answer against, take it for wholly wrong as often as the budget allows.
-        if age * self._preset.key_share >= 1 and self._preset.key_change < 100:
-            return self.flush()
         (self._last,) = self._last.through([self._waiting.pop().thumbnail], self._last.key)
         return [Hint(self._last)]
 

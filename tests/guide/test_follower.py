@@ -91,6 +91,11 @@ def test_key_frames_are_added_where_the_sides_disagree_and_within_the_budget(toy
     assert keys(follow(toy, jumping[:33], lookahead=0, **settings)[0]) == [0, 10, 20, 30]
 
 
+def test_a_longer_interval_never_gives_more_key_frames(toy):
+    found = [keys(follow(toy, [60] * 69, key_interval=interval, key_share=0.1)[0]) for interval in (30, 34, 100)]
+    assert found == [[0, 30, 60, 68], [0, 34, 68], [0, 34, 68]]
+
+
 def test_a_pipe_a_segmenter_and_a_file_without_lookahead_agree(toy, tmp_path):
     pictures = np.array([scene(x)[0] for x in range(10, 90, 4)])
     clip = write_clip(tmp_path / "in.nut", pictures, "-c:v", "rawvideo", "-pix_fmt", "rgb24")
