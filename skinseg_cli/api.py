@@ -21,7 +21,7 @@ from skinseg_cli.measures.frame_metrics import Measurer, Metrics
 from skinseg_cli.measures.region_rows import Region, measure_regions
 from skinseg_cli.media.info import check_size
 from skinseg_cli.media.labels import find_corrections
-from skinseg_cli.media.source import Source, parse_position
+from skinseg_cli.media.source import Source, parse_position, parse_rate
 from skinseg_cli.methods.observer import Observer
 from skinseg_cli.pixels import to_rgb
 from skinseg_cli.records import Frame, MaskOptions, Only, Partition, Picture, Roi, Segmentation
@@ -60,7 +60,7 @@ def segment(
     *,
     start: int | float | str | None = None,
     end: int | float | str | None = None,
-    fps: float | Fraction | None = None,
+    fps: float | Fraction | str | None = None,
     title: int | None = None,
     partial: bool = False,
     transfer: str | None = None,
@@ -81,7 +81,8 @@ def segment(
     `light=False` saves the cost of `cct_k` and `confidence`, and `regions=False` that of following the regions.
     """
     chosen = _config(config, settings)
-    source = Source(Path(path), title, fps, _position(start), _position(end), partial, transfer)
+    rate = None if fps is None else _rate(fps)
+    source = Source(Path(path), title, rate, _position(start), _position(end), partial, transfer)
     options = _options(soft, roi, grow, feather, corrections, _only(only, chosen))
     measurer = Measurer(chosen, options.roi, light=light)
     return _results(segment_frames(source, [chosen], options=options), measurer, regions)
@@ -97,7 +98,7 @@ class Segmenter:
         self,
         config: Config | FileName | None = None,
         *,
-        fps: float | Fraction = 30,
+        fps: float | Fraction | str = 30,
         bgr: bool = False,
         roi: tuple[int, int, int, int] | None = None,
         soft: bool = False,
@@ -109,10 +110,10 @@ class Segmenter:
         light: bool = True,
         **settings: Any,
     ) -> None:
-        if not fps > 0:
+        if not (rate := _rate(fps)) > 0:
             raise UsageError(f"fps is {fps}; expected a rate above 0")
         self._config = replace(_config(config, settings), lookahead=0)
-        self._time_base = 1 / Fraction(fps)
+        self._time_base = 1 / Fraction(rate)
         self._bgr, self._regions = bgr, regions
         self._options = _options(soft, roi, grow, feather, corrections, _only(only, self._config))
         self._observer = Observer(self._config, threads=cores.share())
@@ -187,6 +188,10 @@ def _only(choice: Choice | None, config: Config) -> Only | None:
 def _roi(roi: tuple[int, int, int, int] | None) -> Roi | None:
     """A face detector's box is often an array."""
     return None if roi is None else Roi.parse(",".join(map(str, roi)))
+
+
+def _rate(fps: float | Fraction | str) -> float | Fraction:
+    return parse_rate(fps) if isinstance(fps, str) else fps if isinstance(fps, Fraction) else float(fps)
 
 
 def _position(value: int | float | Fraction | str | None) -> int | Fraction | None:

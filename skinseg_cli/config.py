@@ -138,7 +138,8 @@ def _checked(settings: Mapping[Any, Any], origin: str) -> dict[str, Any]:
     """Convert each setting to its type, and report all the mistakes together."""
     types = {field.name: field.type for field in msgspec.structs.fields(Config)}
     checked, mistakes = {}, []
-    for key, value in settings.items():
+    for key, given in settings.items():
+        value = given.item() if getattr(given, "shape", None) == () else given  # NumPy's scalars
         if key not in types:
             spellings = {name.lower(): name for name in types}
             close = difflib.get_close_matches(str(key).lower(), spellings, n=1)

@@ -133,3 +133,10 @@ def test_the_networks_runtime_leaves_no_telemetry(tmp_path):
     script = "import skinseg_cli.guide.network, onnxruntime"
     subprocess.run([sys.executable, "-c", script], env=settings | {"HOME": str(tmp_path)}, check=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_numpys_numbers_and_a_rate_in_text_are_taken(face):
+    settings = {"a_fg": np.float64(0.5), "n": np.int64(10), "motion": np.True_, "method": "static"}
+    segmenter = skinseg_cli.Segmenter(fps=np.float32(25), **settings)
+    assert [segmenter.segment(np.zeros((8, 8, 3), np.uint8)).time_s for _ in range(2)] == [0, 0.04]
+    assert len(list(skinseg_cli.segment(face, fps="30000/1001", end=2, **settings))) == 2

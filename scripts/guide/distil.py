@@ -87,18 +87,16 @@ def errors_of(logits: torch.Tensor, skin: torch.Tensor) -> torch.Tensor:
     return (wrong / (torch.maximum(chance, skin).sum((1, 2)) + 200)).cpu()
 
 
-class Lesson(NamedTuple):
-    """What one batch teaches."""
-
+class BatchResult(NamedTuple):
     loss: float
     gradients: tuple[torch.Tensor, ...]
     picks: np.ndarray
     errors: torch.Tensor
 
 
-def lesson_of(
+def forward_backward(
     student: Student, crops: Crops, chances: np.ndarray, shape: tuple[int, int], seed: int, *, bfloat16: bool
-) -> Lesson:
+) -> BatchResult:
     torch.set_flush_denormal(True)  # it holds for one thread
     rng, (size, side) = np.random.default_rng(seed), shape
     picks = rng.choice(len(chances), size, p=chances)
@@ -107,7 +105,7 @@ def lesson_of(
         found = Outputs(*(part.float() for part in student(normalised(rgb))))
     loss = loss_of(found, *truth)
     gradients = torch.autograd.grad(loss / BATCHES, student.trained())
-    return Lesson(loss.item(), gradients, picks, errors_of(found.skin, truth[0]))
+    return BatchResult(loss.item(), gradients, picks, errors_of(found.skin, truth[0]))
 
 
 def optimisers_of(student: Student, pool: ThreadPoolExecutor) -> tuple[Muon, torch.optim.AdamW]:
@@ -154,9 +152,9 @@ def main() -> None:
     def learn(step: int) -> float:
         chances = crops.chances(0.5 * USUAL_ERROR + errors.numpy())
         shape = SMALL_BATCH if step <= large_from else LARGE_BATCH
-        teach = partial(lesson_of, student, crops, chances, shape, bfloat16=args.bfloat16)
-        lessons = list(pool.map(teach, range(BATCHES * step, BATCHES * (step + 1))))
-        for weight, first, *rest in zip(student.trained(), *(lesson.gradients for lesson in lessons), strict=True):
+        run = partial(forward_backward, student, crops, chances, shape, bfloat16=args.bfloat16)
+        results = list(pool.map(run, range(BATCHES * step, BATCHES * (step + 1))))
+        for weight, first, *rest in zip(student.trained(), *(result.gradients for result in results), strict=True):
             weight.grad = torch.empty_like(weight).copy_(sum(rest, first))  # fused Adam needs the weight's layout
         share = min(step / WARM_UP, 1, (args.steps + 1 - step) / (args.steps + 1 - cooling_from))
         for optimiser in optimisers:
@@ -165,9 +163,9 @@ def main() -> None:
             optimiser.step()
         if step % AVERAGE_EVERY == 0:
             average.update_parameters(student)
-        for lesson in lessons:
-            errors[lesson.picks] = errors[lesson.picks].lerp(lesson.errors, ERROR_RATE)
-        return sum(lesson.loss for lesson in lessons) / BATCHES
+        for result in results:
+            errors[result.picks] = errors[result.picks].lerp(result.errors, ERROR_RATE)
+        return sum(result.loss for result in results) / BATCHES
 
     started = time.monotonic()
     checks = {*range(CHECK_EVERY, args.steps, CHECK_EVERY), cooling_from, args.steps}

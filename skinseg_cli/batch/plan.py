@@ -49,7 +49,7 @@ def make_plan(
     many = len(inputs) > 1 or all_titles or (inputs[0].is_dir() and not is_disc(inputs[0]))
     if PIPE in inputs and (many or folders):
         raise UsageError("standard input has no name to give its outputs: pass it alone, with files as its outputs")
-    is_batch, report = many or len(folders) == len(outputs), None
+    is_batch, report = many or (bool(folders) and set(outputs) - folders <= {REPORT}), None
     if is_batch and REPORT in paths:
         report, paths[REPORT] = report_places(paths[REPORT], is_folder=REPORT in folders)
         folders.add(REPORT)

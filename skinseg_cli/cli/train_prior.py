@@ -56,6 +56,6 @@ def train_prior(
     if not quiet:
         click.echo(f"{output}: {len(pictures)} pictures, P(fg) = {prior.p_fg:.4g}, K = {prior.K:.4g}")
         click.echo(f"Held out: {roc.skin_rate:.1%} of skin found, {roc.false_alarm:.1%} false alarms")
-    if not roc.meets_rule:
+    if not (roc.meets_rule or quiet):
         rule = f"{MIN_SKIN_RATE:.0%} of skin with under {MAX_FALSE_ALARMS:.0%} false alarms"
         click.echo(f"No K meets the paper's rule of {rule}; this is the nearest point.", err=True)

@@ -24,11 +24,11 @@ class MarkedCues(NamedTuple):
 class EmptyCues(NamedTuple):
     """Where none was found. Each is higher where there is more surely none."""
 
-    denial: float | None  # minus the guide's highest log odds
-    clearness: float | None  # minus the log of its mean chance of skin
-    lapse: float  # minus the log of the share that was marked lately in this shot
+    low_peak: float | None  # minus the guide's highest log odds
+    low_mean: float | None  # minus the log of its mean chance of skin
+    little_lately: float  # minus the log of the share that was marked lately in this shot
     neutrality: float  # minus the picture's colour cast, 0 to -1
-    variety: float  # the log of its chroma without that cast, which is low where it is grey or dim
+    chroma: float  # the log of its chroma without that cast, which is low where it is grey or dim
     contrast: float  # the log of its deviation over its mean: skin that fills the picture has little
 
 
@@ -39,7 +39,7 @@ Case = Literal["guided", "guided, empty", "colour", "colour, empty"]
 
 def case_of(cues: Cues) -> Case:
     if isinstance(cues, EmptyCues):
-        return "colour, empty" if cues.denial is None else "guided, empty"
+        return "colour, empty" if cues.low_peak is None else "guided, empty"
     return "colour" if cues.certainty is None else "guided"
 
 

@@ -79,7 +79,7 @@ class CueReader:
 
 
 def _colouring(rgb: np.ndarray) -> tuple[float, float, float]:
-    """The neutrality, variety and contrast of (count, 3) pixels. Skin is missed most where they are low."""
+    """The neutrality, chroma and contrast of (count, 3) pixels. Skin is missed most where they are low."""
     count = max(len(rgb), 1)
     mean = rgb.sum(axis=0) / count
     offsets = rgb - mean

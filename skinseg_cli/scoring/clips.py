@@ -92,6 +92,8 @@ def _with_masks(clips: Sequence[Clip], masks: Path) -> list[Clip]:
     matched = []
     for clip in clips:
         fitting = files.get(clip.name) or [folder for folder in [masks / clip.name] if folder.is_dir()]
+        if not fitting and len(clips) == 1 and not is_picture(clip.path) and any(map(is_picture, masks.iterdir())):
+            fitting = [masks]
         if len(fitting) != 1:
             seen = " and ".join(file.name for file in fitting) or "none"
             raise SkinsegError(f"{clip.path}: expected one file of masks, {masks / clip.name}.*, and found {seen}")
@@ -108,7 +110,7 @@ def _mask_files(path: Path) -> list[tuple[str, Path]]:
         is_movie = file.suffix.lower() in OUTPUT_SUFFIXES and not is_picture(file)
         if is_movie and file not in seen and not any(part.startswith(".") for part in name.parts):
             search.found.append((file, name))
-    return _videos_or_stills(path, search)
+    return _videos_or_stills(path, search) if search.found or search.pictures else []
 
 
 def _search(path: Path) -> Discovery:

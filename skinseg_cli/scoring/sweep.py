@@ -113,8 +113,11 @@ class _Runner:
 
 
 def _in_effect(config: Config) -> Config:
-    """The same for configs that give the same masks: `static` adapts nothing."""
-    return replace(config, a_fg=0.0, a_bg=0.0, n=Config().n) if config.method == "static" else config
+    """The same for configs that give the same masks: only `paper` predicts, and a refined edge needs no histograms."""
+    if config.method == "paper":
+        return config
+    adapts = config.method == "guided" and not config.preset.refine_edge
+    return replace(config, n=Config().n) if adapts else replace(config, a_fg=0.0, a_bg=0.0, n=Config().n)
 
 
 def _threshold(config: Config) -> float:

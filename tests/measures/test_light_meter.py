@@ -64,7 +64,7 @@ def test_skin_that_vanishes_within_a_shot_is_remembered_until_the_cut():
     meter = LightMeter()
     meter.read(*frame(face(5500)))
     lost, new_shot = (meter.inspect(*frame(face(5500), ALL * 0, cut))[1] for cut in (False, True))
-    assert (lost.lapse, new_shot.lapse) == pytest.approx(-np.log([59 / 3600 + 1e-4, 1e-4]))
+    assert (lost.little_lately, new_shot.little_lately) == pytest.approx(-np.log([59 / 3600 + 1e-4, 1e-4]))
 
 
 def test_skin_that_was_found_and_then_left_out_or_is_outside_the_roi_is_not_missed():
@@ -72,7 +72,7 @@ def test_skin_that_was_found_and_then_left_out_or_is_outside_the_roi_is_not_miss
     assert LightMeter().read(*left_out).confidence > 0.5
     _, cues = LightMeter(roi=Roi(SIDE // 2, 0, SIDE // 2, SIDE)).inspect(*left_out)
     assert isinstance(cues, EmptyCues)
-    assert cues.denial == SURE
+    assert cues.low_peak == SURE
 
 
 def test_the_guides_view_worked_by_hand():
@@ -153,7 +153,7 @@ def test_the_outline_and_the_area_worked_by_hand():
 def test_a_cast_and_the_colour_besides_it_worked_by_hand():
     rgb = np.full((SIDE, SIDE, 3), (30, 90, 190), "u1")
     _, cues = LightMeter().inspect(*frame(rgb, ALL * 0))
-    assert (cues.neutrality, cues.variety, cues.contrast) == pytest.approx(np.array([-0.8, *np.log([3, 9 / 328])]))
+    assert (cues.neutrality, cues.chroma, cues.contrast) == pytest.approx(np.array([-0.8, *np.log([3, 9 / 328])]))
 
 
 def test_missed_skin_that_fills_the_picture_is_doubtful_and_a_black_frame_is_not():

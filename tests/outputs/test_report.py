@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import SKIN, skinseg, write_clip
+from conftest import DEMO, SKIN, skinseg, write_clip
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
@@ -124,6 +124,11 @@ def test_a_batchs_page_replaces_only_its_own_kind(tmp_path):
         assert plan(tmp_path / "in", report=given, force=True).report == page
     with pytest.raises(SkinsegError, match=r"must end in \.html"):
         plan(tmp_path / "in", report=tmp_path / "report.pdf")
+
+
+def test_a_reports_file_name_does_not_unmake_a_batch(tmp_path):
+    assert plan(DEMO, masks=tmp_path, report=tmp_path / "shelf.html").is_batch
+    assert not plan(DEMO, report=tmp_path / "shelf.html").is_batch
 
 
 def test_doubtful_shots_come_first_and_the_controls_sort_and_filter(tmp_path, visit):

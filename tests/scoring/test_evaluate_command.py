@@ -106,6 +106,15 @@ def test_masks_need_no_clips_but_something_must_be_named(tmp_path):
     assert "CLIPS" in skinseg("evaluate", "--labels", "labels", "--masks", status=2, cwd=tmp_path).stderr
 
 
+def test_a_batchs_png_masks_are_scored_together_or_alone(tmp_path):
+    add_clip(tmp_path, "a")
+    skinseg("segment", "clips", "-o", "masks", "--format", "png", "--method", "static", cwd=tmp_path)
+    expected = evaluate(find_clips([tmp_path / "clips"], tmp_path / "labels"), STATIC).scores.mean["f1"]
+    for masks in ("masks", "masks/a"):
+        clips = find_clips([tmp_path / "clips"], tmp_path / "labels", tmp_path / masks)
+        assert evaluate(clips, None).scores.mean["f1"] == expected
+
+
 def test_a_clip_is_not_taken_for_its_own_masks(tmp_path):
     add_clip(tmp_path, "a")
     done = skinseg("evaluate", "clips", "--labels", "labels", "--masks", status=1, cwd=tmp_path)
