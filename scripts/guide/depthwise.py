@@ -36,7 +36,8 @@ class _Convolve(torch.autograd.Function):
         channels, _, size, _ = weight.shape
         taps = np.zeros((size, size, channels), np.float32)
         for pair in zip(features.detach(), gradient, strict=True):  # a picture at a time stays in the cache
-            _add_products(*(part.permute(1, 2, 0).float().contiguous().numpy() for part in pair), stride, taps)
+            given, pull = (part.permute(1, 2, 0).float().contiguous().numpy() for part in pair)
+            _add_products(given, pull, stride, taps)
         spread = gradient
         if stride > 1:
             spread = torch.zeros_like(features)

@@ -61,7 +61,9 @@ def _lasting_paint(label: np.ndarray, mask: np.ndarray, grid: Size) -> tuple[np.
     # Two runs of one method differ by slivers along the outline, which are nobody's edit.
     changed, marked = (added | removed).view(np.uint8), (_shares(mask, grid) > 0.5).view(np.uint8)
     outline = cv2.morphologyEx(marked, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-    edits = cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) | (changed > outline)
+    edits = cv2.max(
+        cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)), cv2.subtract(changed, outline)
+    )
     near = cv2.distanceTransform(1 - edits, cv2.DIST_L2, 3) <= _NEAR
     return painted, np.where(white > black, WHITE, np.where(removed, COVER, BLACK)) * (painted & near)
 

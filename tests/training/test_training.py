@@ -74,7 +74,7 @@ def test_the_commands_lead_from_pictures_to_a_guide(tmp_path):
     step("gather", work, train, tmp_path, "--manifest", train / "sources.toml")
     step("landmarks", work, python=MEDIAPIPE_PYTHON)
     step("features", work, "--backbone", "facebook/dinov2-small")
-    step("teacher", work, "--steps", 60)
+    step("teacher", work, "--steps", 200)
     step("label", work)
     for path in (work / "labels").glob("unknown-*.png"):
         assert 0.3 < np.mean(cv2.imread(str(path))[..., 0] > 127) / np.mean(published > 0) < 4  # a rough teacher

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
-from numbers import Rational
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +79,7 @@ def open_container(
             yield container
 
 
-def fraction(ratio: Rational | None) -> Fraction | None:
+def fraction(ratio: Any) -> Fraction | None:
     """PyAV's ratio, or None where it is unset. From version 19 it is no Fraction, and unset is 0."""
     return Fraction(ratio) if ratio else None
 

@@ -111,7 +111,7 @@ class Decoder:
             for count, packet in enumerate(self._container.demux(self._stream)):
                 if not packet.size:  # this would drain the decoder early
                     continue
-                if padded and 0 < self._container.size < (packet.pos or 0) + packet.size:
+                if padded and 0 < (self._container.size or 0) < (packet.pos or 0) + packet.size:
                     break
                 pts, dts = packet.pts, packet.dts
                 if dts is not None:

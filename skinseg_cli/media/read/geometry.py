@@ -1,6 +1,6 @@
 """From the stored picture to the one that a player shows: cropped, and then turned upright."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2  # several times faster at turning than NumPy
 import numpy as np
@@ -43,7 +43,7 @@ class Orientation(NamedTuple):
     @classmethod
     def of(cls, frame: VideoFrame) -> "Orientation":
         """From the display matrix, which sends (x, y) to (a x + c y, b x + d y), to the nearest quarter turn."""
-        matrix = frame.side_data.get("DISPLAYMATRIX")
+        matrix: Any = frame.side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return cls()
         a, b, _, c, d = np.frombuffer(matrix, np.int32, 5).tolist()

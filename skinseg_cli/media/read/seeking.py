@@ -45,6 +45,7 @@ def skip_packets(
 
 def _decodes_alone(key: Packet) -> bool:
     """H.264 may call a frame a key frame that only begins to refresh the picture."""
+    assert key.stream is not None
     source = key.stream.codec_context
     if source.name != "h264":
         return True
