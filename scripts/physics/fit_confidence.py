@@ -146,7 +146,7 @@ def main() -> None:
     for table, cues in (("marked", MarkedCues), ("empty", EmptyCues)):
         cases = [case for case, frames in fitting.items() if isinstance(frames[0].cues, cues)]
         rows = [[case.capitalize(), *influence(models[case], fitting[case])] for case in cases]
-        replace_table(PAGE, table, ["Mask", *map(str.capitalize, cues._fields)], rows)
+        replace_table(PAGE, table, ["Mask", *(name.replace("_", " ").capitalize() for name in cues._fields)], rows)
 
     tests = [[each for clip in find_clips([path]) for each in examples(clip, configs)] for path in arguments.tests]
     names = [f"`{path.name}`" for path in arguments.tests]
