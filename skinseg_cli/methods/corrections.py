@@ -39,7 +39,7 @@ class Corrector:
             corrected = _under_paint(found, self._tracker.paint, marked)
         self._tracker = self._tracker or PaintTracker(rgb, skin)
         for label in labels:
-            painted, paint = _lasting_paint(label, found.mask, grid)
+            painted, paint = _lasting_paint(label, found.mask, skin, grid)
             self._tracker.put(rgb, skin, painted, paint)
             corrected = _under_label(corrected, label, paint != UNPAINTED)
         if self._tracker.is_spent:
@@ -47,8 +47,8 @@ class Corrector:
         return corrected
 
 
-def _lasting_paint(label: np.ndarray, mask: np.ndarray, grid: Size) -> tuple[np.ndarray, np.ndarray]:
-    """The cells that a label paints, and the paint that is to last on each.
+def _lasting_paint(label: np.ndarray, mask: np.ndarray, skin: np.ndarray, grid: Size) -> tuple[np.ndarray, np.ndarray]:
+    """The cells that a label paints, and the paint that is to last on each. `skin` is the mask on the grid.
 
     Every stroke was meant. But most of a whole mask only repeats what the method said, and lasts only near an edit.
     """
@@ -59,8 +59,8 @@ def _lasting_paint(label: np.ndarray, mask: np.ndarray, grid: Size) -> tuple[np.
     added = _shares((label == SKIN) & (mask == BACKGROUND), grid) > 0.5
     removed = _shares((label == BACKGROUND) & (mask == SKIN), grid) > 0.5
     # Two runs of one method differ by slivers along the outline, which are nobody's edit.
-    changed, marked = (added | removed).view(np.uint8), (_shares(mask, grid) > 0.5).view(np.uint8)
-    outline = cv2.morphologyEx(marked, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    changed = (added | removed).view(np.uint8)
+    outline = cv2.morphologyEx(skin.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     edits = cv2.max(
         cv2.morphologyEx(changed, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)), cv2.subtract(changed, outline)
     )
